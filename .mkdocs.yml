@@ -34,6 +34,7 @@ nav:
       - rabbits.md
   - gallery.md
   - Look-up:
+      - scripts.md
       - simulation.md
       - command-line.md
       - files.md

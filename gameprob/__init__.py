@@ -23,8 +23,9 @@ if TYPE_CHECKING:
     from gameprob.games.solution import Solution
     from gameprob.races.race import Race
     from gameprob.report.latex import to_latex
-    from gameprob.rules.distributions import dice, rolls, uniform, weighted
+    from gameprob.rules.distributions import dice, hands, rolls, uniform, weighted
     from gameprob.rules.results import ENDLESS
+    from gameprob.rules.simulations import distribution, expectation, probability
 
 __all__ = [
     "ENDLESS",
@@ -41,9 +42,13 @@ __all__ = [
     "__version__",
     "cherryo",
     "dice",
+    "distribution",
     "evaluate",
+    "expectation",
+    "hands",
     "limits",
     "montecarlo",
+    "probability",
     "rabbits",
     "report",
     "rolls",
@@ -58,7 +63,8 @@ __all__ = [
 _HOMES = {
     **{name: f"chains.{name.lower()}" for name in ("Chain", "Length", "Total")},
     **{name: f"games.{name.lower()}" for name in ("Game", "Solution")},
-    **dict.fromkeys(("dice", "rolls", "uniform", "weighted"), "rules.distributions"),
+    **dict.fromkeys(("dice", "hands", "rolls", "uniform", "weighted"), "rules.distributions"),
+    **dict.fromkeys(("distribution", "expectation", "probability"), "rules.simulations"),
     "ENDLESS": "rules.results",
     "Race": "races.race",
     "evaluate": "exact.substitution",

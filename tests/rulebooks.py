@@ -133,3 +133,29 @@ def pig_moves(goal):
 
 def pig(goal):
     return Game((0, 0, 0, 0), pig_moves(goal), player=lambda state: state[0], payoff=lambda state: 1 - state[0])
+
+
+def seven_dice(rng):
+    return len({rng.randint(1, 6) for _ in range(7)}) == 6
+
+
+def punto_banco(rng, decks=8):
+    """Cards count by their last digit."""
+    shoe = [16 * decks] + [4 * decks] * 9
+
+    def deal(count):
+        cards = rng.sample(range(10), count, counts=shoe)
+        for card in cards:
+            shoe[card] -= 1
+        return cards
+
+    a, b, c, d = deal(4)
+    player, banker = (a + b) % 10, (c + d) % 10
+    if max(player, banker) < 8:
+        stands_on = 6
+        if player < 6:
+            [third] = deal(1)
+            player, stands_on = (player + third) % 10, (4, 4, 5, 5, 6, 6, 7, 7, 3, 4)[third]
+        if banker < stands_on:
+            banker = (banker + deal(1)[0]) % 10
+    return "banker" if banker > player else "player" if player > banker else "tie"

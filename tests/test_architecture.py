@@ -10,12 +10,15 @@ ROOT = Path(gameprob.__file__).parent
 ANYONE = {"cache", "errors", "executors", "limits", "progress", "storage", "version"}
 GAMES = {"cherryo", "spinning", "rabbits"}
 NUMBERS = {"exact", "linalg"}
+DRAWS = NUMBERS | {"polytopes", "replay"}
 MODELS = NUMBERS | {"rules", "chains", "races", "games"}
 MAY_IMPORT = {
     **dict.fromkeys(ANYONE | {"exact", "legacy"}, frozenset()),
     "linalg": {"exact"},
     "formats": {"exact"},
-    "rules": NUMBERS,
+    "polytopes": NUMBERS,
+    "replay": DRAWS,
+    "rules": DRAWS,
     "chains": NUMBERS | {"rules", "formats"},
     "races": NUMBERS | {"rules", "chains"},
     "games": NUMBERS | {"rules", "chains"},

@@ -8,7 +8,18 @@ import threading
 import pytest
 import sympy
 
-from gameprob import Chain, RulesError, TooLargeError, cherryo, limits, rabbits, spinning, to_decimal, weighted
+from gameprob import (
+    Chain,
+    RulesError,
+    TooLargeError,
+    cherryo,
+    limits,
+    probability,
+    rabbits,
+    spinning,
+    to_decimal,
+    weighted,
+)
 from rulebooks import coin, pig, ruin
 
 p = sympy.Symbol("p")
@@ -21,6 +32,11 @@ REQUESTS = {
     "state_size": (lambda: Chain("x" * 500, lambda state: {}).outcomes(), 400),
     "memory": (lambda: ruin(1, 50).outcomes(), 4000),
     "formulas": (lambda: Chain(0, lambda n: weighted({n + 1: n + p, 9: 1}) if n < 8 else {}).outcomes(), 10),
+    "paths": (lambda: probability(lambda rng: rng.randint(1, 6) > rng.randint(1, 6)), 35),
+    "draws": (lambda: probability(lambda rng: all(rng.getrandbits(1) for _ in range(6))), 5),
+    "reals": (lambda: probability(lambda rng: rng.random() + rng.random() + rng.random() < 1), 2),
+    "cells": (lambda: probability(lambda rng: sum(rng.random() for _ in range(5)) < 2), 3),
+    "constants": (lambda: probability(lambda rng: rng.random() < p and rng.random() < 1 / sympy.sqrt(2)), 1),
     "irrationals": (lambda: weighted({1: sympy.root(11, 3), 2: sympy.sqrt(13)}), 5),
     "root_degree": (lambda: weighted({1: sympy.root(17, 7), 2: 1}), 6),
     "degree": (lambda: ruin(1, 9).length().decay_ratio(), 7),

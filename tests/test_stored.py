@@ -179,6 +179,10 @@ KINDS = {
         lambda: montecarlo.compare(montecarlo.simulate(ruin(1, 2), games=50, source=lambda: 0.1), {0: 0.5, 2: 0.5}),
         ask_verdict,
     ),
+    "conditioned total": (
+        lambda: ruin(2, 5).total(lambda n, after: 1, given=0),
+        lambda total: (total.variance(), total.cdf(4)),
+    ),
     "limits": (limits.current, lambda limits: limits.states),
     "error": (refusal, lambda error: (type(error), str(error))),
     "method": (lambda: pig(3).solve().strategy, lambda strategy: strategy((0, 0, 0, 0))),

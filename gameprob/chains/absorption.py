@@ -55,6 +55,13 @@ class Absorption:
         is_sure = self.almost_sure.tobytes()
         return solver(self.matrix.only_rows(among & ~self.almost_sure), lambda i: ONE if is_sure[i] else ZERO)
 
+    def chance_given(self, ending: "Absorption", start: int, solver: Solver, among: Array) -> Any:
+        """The absorption probability, given that play later ends in the target of `ending`."""
+        later, is_target = ending.probabilities_by(solver, among), self.target.tobytes()
+        later.solve([start, *np.flatnonzero(self.target & among).tolist()])
+        both = solver(self.matrix.only_rows(among), lambda i: later[i] if is_target[i] else ZERO)
+        return both[start] / later[start]
+
     @cached_property
     def moments(self) -> Moments:
         """x_k[i] = E[T^k; absorption in the target] from state i, where T counts the steps."""

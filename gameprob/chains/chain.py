@@ -17,25 +17,28 @@ from gameprob.chains.rewards import RewardProcess
 from gameprob.chains.total import Total
 from gameprob.chains.transient_analysis import TransientDistribution
 from gameprob.errors import UndefinedError, brief, refuse_symbols
-from gameprob.exact.elements import ONE, to_sympy
+from gameprob.exact.elements import ONE, ZERO, to_sympy
 from gameprob.exact.precision import read_digits
 from gameprob.exact.reading import read_count
 from gameprob.formats.arrays import read_array
 from gameprob.formats.prism import write_prism
 from gameprob.formats.spreadsheet import read_file
 from gameprob.formats.stochastic import Transitions
-from gameprob.linalg.ball_systems import to_digits, warn_if_slow
+from gameprob.linalg.ball_systems import BallSolver, to_digits, warn_if_slow
+from gameprob.linalg.linear_systems import exact_solver
 from gameprob.linalg.sparse import Array
 from gameprob.progress import showing
 from gameprob.rules.answers import Answers, fingerprint
-from gameprob.rules.callbacks import check_function
+from gameprob.rules.callbacks import ask, check_function
+from gameprob.rules.checks import is_function
 from gameprob.rules.explorer import read_max_states
 from gameprob.rules.results import ENDLESS, ResultDict, grouped, groups
+from gameprob.rules.rulebook import Rules, simulated_step
 from gameprob.rules.states import State, check_hashable
 from gameprob.rules.transition_table import TableCache, TransitionTable, explore, warn_unreached
 from gameprob.storage import Stored
 
-__all__ = ["Chain", "chain_over", "explored", "read_chain"]
+__all__ = ["Chain", "chain_over", "explored", "read_chain", "simulated_rules"]
 
 Grouping = Callable[[State], Hashable] | None
 
@@ -52,7 +55,8 @@ class Chain(Stored):
     Args:
         start: the first state. A state is any hashable value.
         step: gives the transition probabilities from a state, or `{}` once the game is over. They are a mapping from
-            state to probability, or an iterable of `(state, probability)` or `(state, probability, reward)`.
+            state to probability, an iterable of `(state, probability)` or `(state, probability, reward)`, or a function
+            of `rng` that returns the next state.
         max_states: refuses rules that make more states. By default the limit `states` applies.
 
     Raises:
@@ -75,7 +79,8 @@ class Chain(Stored):
         check_function(step, "step", required=True)
         self._start = start
         self._table: TransitionTable | None = None
-        self._tables = TableCache(partial(explore, step=step, max_states=read_max_states(max_states)))
+        rules = Rules(step, read_max_states(max_states))
+        self._tables = TableCache(partial(explore, step=step, max_states=rules.max_states), rules=rules)
 
     @classmethod
     def _over(cls, tables: TableCache, start: State) -> Self:
@@ -102,6 +107,39 @@ class Chain(Stored):
         shown = self._shown()
         final = int(self._table.final[shown].sum())
         return f"<Chain from {brief(self._start)}: {len(shown):,} states, {final:,} final>"
+
+    @classmethod
+    def from_simulation(
+        cls,
+        start: State,
+        turn: Callable[[State, Any], State],
+        *,
+        until: Callable[[State], Any],
+        max_states: int | None = None,
+    ) -> "Chain":
+        """The Markov chain of a simulation's loop, `while not until(state): state = turn(state, rng)`.
+
+        Args:
+            start: the first state.
+            turn: gives the next state as `turn(state, rng)`, where `rng` is used as a `random.Random` is.
+            until: tests whether the game is over in a state.
+            max_states: refuses rules that make more states. By default the limit `states` applies.
+
+        Returns:
+            The chain, in which a step is a turn. Its first question refuses `turn` as `probability` would.
+
+        Raises:
+            RulesError: if `start` is not hashable, or a function is none.
+
+        Examples:
+            >>> from gameprob import Chain
+            >>> climb = Chain.from_simulation(0, lambda n, rng: n + rng.randint(1, 6), until=lambda n: n >= 4)
+            >>> climb.prob(4), climb.length().mean()
+            (343/1296, 343/216)
+        """
+        check_function(turn, "turn", required=True)
+        check_function(until, "until", required=True)
+        return cls(start, partial(simulated_step, turn, until), max_states=max_states)
 
     @classmethod
     def from_matrix(
@@ -206,11 +244,12 @@ class Chain(Stored):
         """
         return self._over(self._tables, state)
 
-    def prob(self, target: Any, *, digits: int | None = None, progress: bool = True) -> Any:
+    def prob(self, target: Any, *, given: Any = None, digits: int | None = None, progress: bool = True) -> Any:
         """The hitting probability of a target: the chance of ever being in it, the start included.
 
         Args:
             target: a state, a set or list of states, a test of a state, or `ENDLESS`.
+            given: conditions on ending in this target.
             digits: gives a `Float` that is proved to this many significant digits, in place of the exact value.
             progress: whether long work may show a progress bar.
 
@@ -218,20 +257,24 @@ class Chain(Stored):
             The probability. A named state that is never reached gives 0 and a warning.
 
         Raises:
-            UndefinedError: if `digits` is given and the chances hold symbols.
+            UndefinedError: if play never ends in `given`, or `digits` is given and the chances hold symbols.
 
         Examples:
             >>> from gameprob import Chain, uniform
             >>> ruin = Chain(1, lambda n: uniform([n - 1, n + 1]) if 0 < n < 3 else {})
-            >>> ruin.prob(3), ruin.prob(lambda n: n >= 2)
-            (1/3, 1/2)
+            >>> ruin.prob(3), ruin.prob(lambda n: n >= 2), ruin.prob(2, given=0)
+            (1/3, 1/2, 1/4)
         """
         if target is ENDLESS:
-            chance = self.outcomes(digits=digits, progress=progress)[ENDLESS]
+            chance = self.outcomes(given=given, digits=digits, progress=progress)[ENDLESS]
             return chance if chance or digits is None else sympy.Float(0, read_digits(digits))
         digits = None if digits is None else read_digits(digits)
         with showing(progress):
             marked = self._select(target)
+            if given is not None:
+                ending = self._ending(given)
+                question = ("prob given", fingerprint(marked), fingerprint(ending.target), digits)
+                return self._answers().get(question, lambda: self._prob_given(marked, ending, digits))
             return self._answers().get(("prob", fingerprint(marked), digits), lambda: self._prob(marked, digits))
 
     def _prob(self, target: Array, digits: int | None) -> Any:
@@ -243,11 +286,25 @@ class Chain(Stored):
         refuse_symbols(time.has_symbols, "digits=")
         return to_digits(lambda: [time.ball_chance()], lambda: [time.chance()], digits, states=time.state_count())[0]
 
-    def outcomes(self, *, by: Grouping = None, digits: int | None = None, progress: bool = True) -> ResultDict:
+    def _prob_given(self, target: Array, ending: Absorption, digits: int | None) -> Any:
+        table, start = explored(self)
+        chance = partial(Absorption.of(table, target, target).chance_given, ending, start, among=table.reached(start))
+        solver = exact_solver(table.is_rational)
+        if digits is None:
+            warn_if_slow(table.matrix, table.reached(start))
+            return to_sympy(chance(solver))
+        refuse_symbols(table.has_symbols(table.reached(start)), "digits=")
+        states = int(table.reached(start).sum())
+        return to_digits(lambda: [chance(BallSolver())], lambda: [chance(solver)], digits, states=states)[0]
+
+    def outcomes(
+        self, *, by: Grouping = None, given: Any = None, digits: int | None = None, progress: bool = True
+    ) -> ResultDict:
         """The absorption probabilities: the chance of ending in each final state.
 
         Args:
             by: names the group of a state, so that groups are added up.
+            given: conditions on ending in this target.
             digits: gives `Float`s that are proved to this many significant digits, far sooner on a large chain.
             progress: whether long work may show a progress bar.
 
@@ -255,7 +312,7 @@ class Chain(Stored):
             A dict from final state, or group, to probability. Play that never ends is under `ENDLESS`.
 
         Raises:
-            UndefinedError: if `digits` is given and the chances hold symbols.
+            UndefinedError: if play never ends in `given`, or `digits` is given and the chances hold symbols.
 
         Examples:
             >>> from gameprob import Chain, uniform
@@ -263,7 +320,7 @@ class Chain(Stored):
             >>> ruin.outcomes()
             {0: 2/3, 3: 1/3}
         """
-        return self._by_state("outcomes", by, digits, progress)
+        return self._by_state("outcomes", by, digits, progress, given)
 
     def length(self, *, until: Any = None, given: Any = None, progress: bool = True) -> Length:
         """The time to absorption, or the hitting time of a target: the number of steps that play lasts.
@@ -302,6 +359,7 @@ class Chain(Stored):
         reward: Callable[[State, State], Any] | None = None,
         *,
         payoff: Callable[[State], Any] | None = None,
+        given: Any = None,
         progress: bool = True,
     ) -> Total:
         """The total reward: the sum of the steps' rewards and the final state's payoff.
@@ -309,13 +367,14 @@ class Chain(Stored):
         Args:
             reward: gives what a step earns, as `reward(state, next_state)`. It replaces the chain's own rewards.
             payoff: gives what a final state pays. It replaces the chain's own payoffs.
+            given: conditions on ending in this target.
             progress: whether long work may show a progress bar.
 
         Returns:
             The distribution of the total.
 
         Raises:
-            UndefinedError: if play may go on for ever with rewards of both signs.
+            UndefinedError: if play may go on for ever with rewards of both signs, or never ends in `given`.
 
         Examples:
             >>> from gameprob import Chain, uniform
@@ -328,7 +387,11 @@ class Chain(Stored):
         with showing(progress):
             table, start = explored(self)
             answers = self._answers().under("total") if reward is None and payoff is None else Answers()
-            return Total(RewardProcess.of(table, start, reward, payoff), start, table.states, answers)
+            process = RewardProcess.of(table, start, reward, payoff)
+            if given is not None:
+                ending = self._ending(given)
+                process, answers = process.conditioned(ending), answers.under("given", fingerprint(ending.target))
+            return Total(process, start, table.states, answers)
 
     def visits(self, *, by: Grouping = None, digits: int | None = None, progress: bool = True) -> ResultDict:
         """The start's row of the fundamental matrix: the expected number of visits to each state that is not final.
@@ -452,21 +515,40 @@ class Chain(Stored):
         warn_unreached(unreached)
         return marked
 
+    def _ending(self, given: Any) -> Absorption:
+        table, start = explored(self)
+        ending = Absorption.of(table, None, self._select(given))
+        if not (ending.transient[start] or ending.target[start]):
+            raise UndefinedError(
+                f"play never ends in the target given={brief(given)}, so nothing can be conditioned on it. "
+                "Name a final state that can be reached."
+            )
+        return ending
+
     def _occupancy(self) -> Occupancy:
         table, start = explored(self)
         return table.cache.get(("occupancy", start), lambda: Occupancy(table, start))
 
-    def _by_state(self, question: Question, by: Grouping, digits: int | None, progress: bool) -> ResultDict:
+    def _by_state(
+        self, question: Question, by: Grouping, digits: int | None, progress: bool, given: Any = None
+    ) -> ResultDict:
         digits = None if digits is None else read_digits(digits)
         with showing(progress):
-            if digits is None:
-                return grouped(self._named(self._answers().get((question,), lambda: self._exactly(question))), by)
             occupancy = self._occupancy()
-            refuse_symbols(explored(self)[0].has_symbols(occupancy.reached), "digits=")
             numbers = occupancy.states_of(question)
+            if given is not None:
+                numbers = np.flatnonzero(self._ending(given).target & occupancy.reached).tolist()
+            if digits is None:
+                values = self._answers().get((question,), lambda: self._exactly(question))
+                if given is not None:
+                    whole = sum((values[i] for i in numbers), ZERO)
+                    values = {i: values[i] / whole for i in numbers}
+                return grouped(self._named(values), by)
+            refuse_symbols(explored(self)[0].has_symbols(occupancy.reached), "digits=")
             named = groups((state for state, _ in self._named(dict.fromkeys(numbers))), by)
             members = [[numbers[k] for k in places] for places in named.values()]
-            return ResultDict(zip(named, occupancy.sums_to_digits(question, members, digits, self._answers())))
+            sums = occupancy.sums_to_digits(question, members, digits, self._answers(), as_shares=given is not None)
+            return ResultDict(zip(named, sums))
 
     def _exactly(self, question: Question) -> dict[int, Any]:
         warn_if_slow(explored(self)[0].matrix, self._occupancy().reached)
@@ -488,6 +570,15 @@ def explored(chain: Chain) -> tuple[TransitionTable, int]:
     if chain._table is None:
         chain._table = chain._tables.holding(chain._start)
     return chain._table, chain._table.numbers(chain._start)[0]
+
+
+def simulated_rules(chain: Chain) -> Rules | None:
+    """The user's functions, if they draw from an `rng`. If they do so at the start, nothing is explored."""
+    if (rules := chain._tables.rules) is None:
+        return None
+    if chain._table is None and not rules.has_moves and is_function(ask(rules.moves, chain.start)):
+        return rules
+    return rules if explored(chain)[0].calls_rng else None
 
 
 def chain_over(tables: TableCache, start: State) -> Chain:

@@ -62,13 +62,20 @@ class Occupancy:
     def answer(self, question: Question) -> dict[int, Any]:
         return {"outcomes": self.outcomes, "visits": self.visits, "long_run": self.long_run}[question]()
 
-    def sums_to_digits(self, question: Question, groups: list[list[int]], digits: int, answers: Answers) -> list[Any]:
-        """The answer's sum over each group of states, as a proved Float or `oo`. `answers` remembers the work."""
+    def sums_to_digits(
+        self, question: Question, groups: list[list[int]], digits: int, answers: Answers, *, as_shares: bool = False
+    ) -> list[Any]:
+        """The answer's sum over each group of states, as a proved Float or `oo`. `answers` remembers the work.
+
+        `as_shares` divides by the sum over all the groups.
+        """
         infinite = set(self.recurrent if question == "visits" else ())
         finite = list(filter(infinite.isdisjoint, groups))
 
         def sums(values: dict[int, Any]) -> list[Any]:
-            return [sum(map(values.__getitem__, own), ZERO) for own in finite]
+            parts = [sum(map(values.__getitem__, own), ZERO) for own in finite]
+            whole = sum(parts, ZERO) if as_shares else ONE
+            return [part / whole for part in parts]
 
         def compute() -> tuple[Any, ...]:
             return to_digits(
@@ -79,7 +86,7 @@ class Occupancy:
             )
 
         grouping = fingerprint(np.array([i for own in finite for i in (len(own), *own)]))
-        values = iter(answers.get((question, digits, grouping), compute))
+        values = iter(answers.get((question, digits, grouping, *["shares"] * as_shares), compute))
         return [next(values) if infinite.isdisjoint(own) else sympy.oo for own in groups]
 
     def outcomes(self) -> dict[int, Any]:

@@ -13,7 +13,6 @@ from flint import arb, fmpq, fmpq_poly
 from gameprob import limits
 from gameprob.cache import Cache
 from gameprob.chains.absorption import Absorption
-from gameprob.chains.generating_functions import RationalSeries, reversal
 from gameprob.chains.moments import Moments
 from gameprob.chains.transient_analysis import BallDistribution, TransientDistribution
 from gameprob.chains.waiting_times import WaitingTime
@@ -21,6 +20,7 @@ from gameprob.exact.elements import ONE, ZERO, Element, all_rational, ball, has_
 from gameprob.exact.precision import working_bits
 from gameprob.linalg.ball_systems import BallSolver, warn_if_slow
 from gameprob.linalg.eigenvalues import loop_polynomials, spectral_radius
+from gameprob.linalg.generating_functions import RationalSeries, reversal
 from gameprob.linalg.graphs import component_labels, in_loops, reached_from
 from gameprob.linalg.linear_systems import LinearSystem
 from gameprob.linalg.sparse import Array, SparseMatrix, offsets_of

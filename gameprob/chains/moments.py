@@ -18,7 +18,7 @@ import numpy as np
 
 from gameprob import limits
 from gameprob.cache import Cache
-from gameprob.exact.elements import ZERO, Element
+from gameprob.exact.elements import ONE, ZERO, Element
 from gameprob.linalg.linear_systems import LinearSystem, Solver
 from gameprob.linalg.sparse import Array, SparseMatrix
 
@@ -51,6 +51,10 @@ class Moments:
         shared[sources[reward_ids != (0 if is_discounted else shared[sources])]] = MIXED
         self._shared_ids = shared.data
         self._systems = Cache(limits.current().moment + 1)
+
+    def chance(self, i: int) -> Element:
+        """Of the event, from state i."""
+        return ONE if self._event is None else self._event[i]
 
     def systems(self, order: int, needed: Sequence[int] = ()) -> list[LinearSystem]:
         """x_1, ..., x_order. `needed` lists the states that will matter, so each lower order is solved in one go."""

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gameprob.chains.absorption import Absorption
 from gameprob.chains.moments import Moments
 from gameprob.errors import RulesError, brief, located
-from gameprob.exact.elements import ZERO, Element, all_rational, ball, has_symbols, lift, sign
+from gameprob.exact.elements import ONE, ZERO, Element, all_rational, ball, has_symbols, lift, sign
 from gameprob.exact.plain_data import array_from_plain, array_to_plain, from_plain, to_plain
 from gameprob.linalg.ball_systems import BallSolver
 from gameprob.linalg.graphs import closed_classes, leads_to
@@ -42,8 +43,13 @@ class RewardProcess:
         payoffs: dict[int, Element],
         *,
         is_discounted: bool = False,
+        given: Array | None = None,
     ) -> None:
-        """`is_discounted` says that every row sums to less than 1, so that play cannot go on for ever."""
+        """`is_discounted` says that every row sums to less than 1, so that play cannot go on for ever.
+
+        `given` marks the final states in which a total counts. Every state with edges must then lead to one.
+        """
+        self.given = given
         everything = lift([*matrix.values, *rewards, *payoffs.values()])
         first, second = len(matrix.values), len(matrix.values) + len(rewards)
         self.matrix = matrix.with_values(everything[:first])
@@ -55,7 +61,16 @@ class RewardProcess:
 
     def __reduce__(self) -> tuple[Any, ...]:
         amounts = to_plain({"rewards": self.rewards, "payoffs": self.payoffs})
+        if self.given is not None:
+            amounts["given"] = array_to_plain(self.given)
         return reduced("reward process", matrix=self.matrix, reward_ids=array_to_plain(self.reward_ids), **amounts)
+
+    def conditioned(self, ending: Absorption) -> "RewardProcess":
+        """Play is stopped, and does not count, once it can no longer end in the target."""
+        kept = ending.transient[self.matrix.sources()]
+        payoffs = {i: payoff for i, payoff in self.payoffs.items() if ending.target[i]}
+        matrix, reward_ids = self.matrix.only_edges(kept), self.reward_ids[kept]
+        return RewardProcess(matrix, reward_ids, self.rewards, payoffs, given=ending.target)
 
     def _divergence(self) -> Divergence:
         """Play that never ends takes every edge of some closed class again and again."""
@@ -113,7 +128,8 @@ class RewardProcess:
     def _moments(self, among: Array, rewards: list[Any], payoffs: dict[int, Any], solver: Solver) -> Moments:
         kept = among[self.matrix.sources()]
         matrix, reward_ids = self.matrix.only_edges(kept), self.reward_ids[kept]
-        return Moments(matrix, reward_ids, rewards, payoffs, solver, is_discounted=self._is_discounted)
+        event = None if (given := self.given) is None else solver(matrix, lambda i: ONE if given[i] else ZERO)
+        return Moments(matrix, reward_ids, rewards, payoffs, solver, event=event, is_discounted=self._is_discounted)
 
     def has_symbols(self, reached: Array) -> bool:
         kept = reached[self.matrix.sources()]
@@ -129,5 +145,6 @@ class RewardProcess:
         return self.moments.systems(1)[0]
 
 
-def restore(matrix: SparseMatrix, reward_ids: Any, rewards: Any, payoffs: Any) -> RewardProcess:
-    return RewardProcess(matrix, array_from_plain(reward_ids), from_plain(rewards), from_plain(payoffs))
+def restore(matrix: SparseMatrix, reward_ids: Any, rewards: Any, payoffs: Any, given: Any = None) -> RewardProcess:
+    marked = given and array_from_plain(given)
+    return RewardProcess(matrix, array_from_plain(reward_ids), from_plain(rewards), from_plain(payoffs), given=marked)

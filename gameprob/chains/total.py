@@ -1,32 +1,26 @@
 """What a game earns in all."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
 import sympy
-from flint import fmpq
 
-from gameprob import limits
 from gameprob.chains.moments import MomentFormula
 from gameprob.chains.rewards import RewardProcess
-from gameprob.errors import UndefinedError, brief, refuse_symbols
-from gameprob.exact.elements import ONE, ZERO, Element, in_units, to_sympy
+from gameprob.chains.total_distribution import Flow, RisingFlow
+from gameprob.errors import RulesError, UndefinedError, brief, refuse_symbols
+from gameprob.exact.elements import ONE, ZERO, Element, has_symbols, read_element, sign, to_sympy
 from gameprob.exact.precision import read_digits
 from gameprob.exact.reading import read_count
 from gameprob.linalg.ball_systems import to_digits, warn_if_slow
-from gameprob.linalg.graphs import components, leads_to, reached_from
-from gameprob.linalg.linear_systems import LinearSystem
-from gameprob.linalg.sparse import SparseMatrix
-from gameprob.progress import ProgressBar, showing
+from gameprob.linalg.graphs import reached_from
+from gameprob.progress import showing
 from gameprob.rules.answers import Answers
 from gameprob.rules.results import AmountDict, ResultDict, grouped
 from gameprob.rules.states import State
 from gameprob.storage import Stored
 
 __all__ = ["Total"]
-
-Masses = dict[Any, Element]  # the amount earned so far -> its probability
 
 
 class Total(Stored):
@@ -42,7 +36,7 @@ class Total(Stored):
         (7, 35/6, 1/6)
     """
 
-    __slots__ = ("_answers", "_infinity", "_process", "_start", "_states")
+    __slots__ = ("_answers", "_infinity", "_process", "_rising", "_start", "_states")
     _kind = "total"
 
     def __init__(self, process: RewardProcess, start: int, states: list[State], answers: Answers) -> None:
@@ -58,6 +52,7 @@ class Total(Stored):
 
     def _restore(self, process: RewardProcess, start: int, states: list[State], answers: Answers) -> None:
         self._process, self._start, self._states, self._answers = process, start, states, answers
+        self._rising: RisingFlow | None = None
         self._infinity = int(process.divergence.gains[start]) - int(process.divergence.losses[start])
 
     def __repr__(self) -> str:
@@ -139,13 +134,17 @@ class Total(Stored):
         reached = reached_from(process.matrix, [start])
 
         def exactly() -> list[Element]:
-            return [
-                formula(lambda k: process.moments.systems(k, np.flatnonzero(reached).tolist() * (k > 1))[-1][start])
-            ]
+            needed = np.flatnonzero(reached).tolist()
+            is_chained = process.given is not None  # each system then needs the whole of the one before
+
+            def moment(k: int) -> Element:
+                return process.moments.systems(k, needed * (k > 1 or is_chained))[-1][start]
+
+            return [formula(lambda k: moment(k) / process.moments.chance(start))]
 
         def in_balls() -> list[Any]:
             moments = process.ball_moments(reached)
-            return [formula(lambda k: moments.systems(k)[-1][start])]
+            return [formula(lambda k: moments.systems(k)[-1][start] / moments.chance(start))]
 
         if digits is None:
             warn_if_slow(process.matrix, reached)
@@ -172,83 +171,81 @@ class Total(Stored):
             1/6
         """
         with showing(progress):
-            finite = self._answers.get(
-                ("distribution",), lambda: list(_Flow(self._process, self._states).totals(self._start).items())
-            )
+            finite = self._masses()
         result = AmountDict(grouped(((to_sympy(total), mass) for total, mass in finite), None))
         if self._infinity:
             result[sympy.oo * self._infinity] = to_sympy(ONE - sum((mass for _, mass in finite), ZERO))
         return result
 
+    def pmf(self, k: Any, *, progress: bool = True) -> Any:
+        """The probability of one total. If no reward is negative, the total may be unbounded.
 
-class _Flow:
-    """Pushes the probability of each running total forward, one component at a time."""
+        Args:
+            k: an amount.
+            progress: whether long work may show a progress bar.
 
-    def __init__(self, process: RewardProcess, states: list[State]) -> None:
-        self.process, self.states = process, states
-        divergence = process.divergence
-        ends = process.matrix.empty_rows() | (divergence.recurrent & ~divergence.gains & ~divergence.losses)
-        self.matrix = process.matrix
-        self.ends, self.may_end = ends.tobytes(), leads_to(self.matrix, ends).tobytes()
-        self.unit, self.rewards = in_units(process.rewards)
+        Returns:
+            P(total = k).
 
-    def edges(self, i: int) -> list[tuple[int, Element, Any]]:
-        """Each edge's target, chance and reward, short of those after which the total is surely infinite."""
-        if self.ends[i]:
-            return []
-        ids = self.process.reward_ids[self.matrix.edges(i)].tolist()
-        return [(j, p, self.rewards[r]) for (j, p), r in zip(self.matrix.row(i), ids) if self.may_end[j]]
+        Raises:
+            UndefinedError: if an amount is a symbol, or a negative reward makes the totals infinitely many.
 
-    def totals(self, start: int) -> Masses:
-        parts = list(components([start], lambda i: [j for j, _, _ in self.edges(i)]))
-        waiting: dict[int, Masses] = defaultdict(dict, {start: {0: ONE}})
-        totals: Masses = defaultdict(fmpq)
-        with ProgressBar("adding up", "components", len(parts)) as bar:
-            for number, part in enumerate(reversed(parts)):
-                edges = {i: self.edges(i) for i in part}
-                here = {i: waiting.pop(i, {}) for i in part}
-                if any(j in here for j, _, _ in edges[part[0]]):
-                    here = self._visits(edges, here)
-                for i, masses in here.items():
-                    for earned, mass in masses.items() if self.ends[i] else ():
-                        totals[earned * self.unit + self.process.payoffs.get(i, ZERO)] += mass
-                    for j, chance, reward in edges[i]:
-                        if j not in here:
-                            _add_into(waiting[j], masses, chance, reward)
-                if number % 256 == 0 or len(masses) > 10_000:
-                    limits.check("states", sum(map(len, waiting.values())), "following every running total")
-                bar.advance()
-        return totals
+        Examples:
+            >>> from gameprob import Chain, dice
+            >>> pips = Chain(0, lambda face: {} if face == 6 else dice(1)).total(lambda face, rolled: rolled)
+            >>> pips.pmf(8)
+            7/216
+        """
+        return self._chance_of("pmf", k, {0}, progress)
 
-    def _visits(self, edges: dict[int, list[tuple[int, Element, Any]]], inflow: dict[int, Masses]) -> dict[int, Masses]:
-        """The expected visits to each state of a loop with each running total."""
-        part = list(edges)
-        place, level = {i: k for k, i in enumerate(part)}, {part[0]: 0}
-        queue = [part[0]]
-        for i in queue:  # the totals are finitely many only if every way round the loop earns 0
-            for j, _, reward in edges[i]:
-                if j in place and j not in level:
-                    level[j] = level[i] + reward
-                    queue.append(j)
-                elif j in place and level[i] + reward - level[j]:
-                    raise UndefinedError(
-                        f"the total takes infinitely many values: a loop through state {brief(self.states[j])} "
-                        "changes it. Ask for mean() or moment(k), or cap the total and keep it in the state."
-                    )
-        backward = SparseMatrix.from_rows(
-            [[(place[j], p) for j, p, _ in edges[i] if j in place] for i in part]
-        ).transposed()
-        visits: dict[int, Masses] = {i: {} for i in part}
-        for base in {earned - level[i] for i in part for earned in inflow[i]}:
-            entering = [inflow[i].get(base + level[i], ZERO) for i in part]
-            system = LinearSystem(backward, entering.__getitem__, rational=self.process.is_rational)
-            system.solve(range(len(part)))
-            for i in part:
-                visits[i][base + level[i]] = system[place[i]]
-        return visits
+    def cdf(self, k: Any, *, progress: bool = True) -> Any:
+        """The cumulative distribution function. If no reward is negative, the total may be unbounded.
 
+        Args:
+            k: an amount.
+            progress: whether long work may show a progress bar.
 
-def _add_into(target: Masses, masses: Masses, chance: Element, reward: Any) -> None:
-    for earned, mass in masses.items():
-        key = earned + reward
-        target[key] = target[key] + mass * chance if key in target else mass * chance
+        Returns:
+            P(total <= k).
+
+        Raises:
+            UndefinedError: if an amount is a symbol, or a negative reward makes the totals infinitely many.
+
+        Examples:
+            >>> from gameprob import Chain, dice
+            >>> pips = Chain(0, lambda face: {} if face == 6 else dice(1)).total(lambda face, rolled: rolled)
+            >>> pips.cdf(7)
+            7/36
+        """
+        return self._chance_of("cdf", k, {-1, 0}, progress)
+
+    def _chance_of(self, name: str, k: Any, signs: set[int], progress: bool) -> Any:
+        """That the total less k has one of these signs."""
+        if has_symbols(bound := read_element(k)):
+            raise RulesError(f"{name} takes a number, not {brief(k)}.")
+
+        def compute() -> Element:
+            flow = self._rising or RisingFlow(Flow(self._process, self._states), self._start)
+            if not flow.applies:
+                finite = self._masses()
+                lost = ONE - sum((mass for _, mass in finite), ZERO) if self._infinity in signs - {0} else ZERO
+                return sum((mass for total, mass in finite if sign(total - bound) in signs), lost)
+            self._rising = None  # so that work cut short is never resumed
+            totals, self._rising = flow.totals(bound), flow
+            return sum((mass for total, mass in totals.items() if sign(total - bound) in signs), ZERO) / self._chance()
+
+        with showing(progress):
+            return to_sympy(self._answers.get((name, to_sympy(bound)), compute))
+
+    def _masses(self) -> list[tuple[Element, Element]]:
+        """Each finite total with its chance."""
+
+        def compute() -> list[tuple[Element, Element]]:
+            totals = Flow(self._process, self._states).totals(self._start)
+            return [(total, mass / self._chance()) for total, mass in totals.items()]
+
+        return self._answers.get(("distribution",), compute)
+
+    def _chance(self) -> Element:
+        """Of the condition."""
+        return ONE if self._process.given is None else self._process.moments.chance(self._start)

@@ -1,6 +1,6 @@
 """The arena of a game, once it is explored: its states, moves and numbers, without the user's functions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from gameprob.errors import RulesError, brief
-from gameprob.exact.elements import ZERO, Element, all_rational
+from gameprob.exact.elements import ZERO, Element, all_rational, lift
 from gameprob.exact.plain_data import array_from_plain, array_to_plain, from_plain, to_plain
 from gameprob.linalg.graphs import component_labels, in_loops
 from gameprob.linalg.sparse import Array, SparseMatrix, owners_of
+from gameprob.rules.checks import check_symbols
 from gameprob.rules.states import Spellings, State, check_hashable, is_key
 from gameprob.rules.transition_table import TransitionTable
 from gameprob.storage import reduced
@@ -39,6 +40,7 @@ class Arena:
     payoff_ids: Array
     amounts: list[list[Element]]
     has_tuples: bool
+    calls_rng: bool = False  # the rules gave some chances as a function; this is not stored
 
     @cached_property
     def owners(self) -> Array:
@@ -101,25 +103,47 @@ class Arena:
         matrix = SparseMatrix(offsets, self.moves.columns[edges], self.moves.ids[edges], self.moves.values)
         return matrix, self.reward_ids[edges]
 
-    def table(self, starts: list[State], choose: Callable[[int], int]) -> TransitionTable:
-        """The chain in which `choose(state number)` gives the move's number. It earns what player 0 gets."""
-        order, chosen, final = [self.number(state) for state in starts], [], self.final.data
-        seen = set(order)
+    def table(self, starts: list[State], choose: Callable[[int], int | dict[int, Element]]) -> TransitionTable:
+        """The chain in which `choose(state number)` gives a move's number, or chances of those.
+
+        It earns what player 0 gets.
+        """
+        order, final = [self.number(state) for state in starts], self.final.data
+        seen, shares, first_chosen = set(order), {}, [0]
+        chosen: list[int] = []
         for i in order:
-            chosen.append(-1 if final[i] else choose(i))
-            for j in () if final[i] else self.moves.successors(chosen[-1]):
-                if j not in seen:
-                    seen.add(j)
-                    order.append(j)
+            choice = {} if final[i] else choose(i)
+            for move in choice if isinstance(choice, dict) else (choice,):
+                if isinstance(choice, dict):
+                    shares[len(chosen)] = choice[move]
+                chosen.append(move)
+                for j in self.moves.successors(move):
+                    if j not in seen:
+                        seen.add(j)
+                        order.append(j)
+            first_chosen.append(len(chosen))
         place = np.zeros(len(self.states), dtype=np.int32)
         place[order] = np.arange(len(order))
-        matrix, reward_ids = self.played(np.array(chosen))
-        matrix = SparseMatrix(matrix.offsets, place[matrix.columns], matrix.ids, matrix.values)
+        rows, reward_ids = self.played(np.array(chosen, dtype=int))
+        matrix = SparseMatrix(rows.offsets[first_chosen], place[rows.columns], *_scaled(rows, shares))
         states, paid = [self.states[i] for i in order], self.payoff_ids[order].tolist()
         payoffs = {k: self.amounts[0][n] for k, n in enumerate(paid) if n}
-        return TransitionTable(
-            states, {state: k for k, state in enumerate(states)}, matrix, reward_ids, self.amounts[0], payoffs
-        )
+        index = {state: k for k, state in enumerate(states)}
+        return TransitionTable(states, index, matrix, reward_ids, self.amounts[0], payoffs, calls_rng=self.calls_rng)
+
+
+def _scaled(rows: SparseMatrix, shares: dict[int, Element]) -> tuple[Array, Sequence[Element]]:
+    """The ids and values of the entries, once some rows are multiplied by their shares."""
+    if not shares:
+        return rows.ids, rows.values
+    ids = rows.ids.copy()
+    products: dict[tuple[int, Element], int] = {}
+    for row, share in shares.items():
+        for edge in rows.edges(row):
+            ids[edge] = products.setdefault((int(ids[edge]), share), len(rows.values) + len(products))
+    values = lift([*rows.values, *(rows.values[n] * share for n, share in products)])
+    check_symbols(values)
+    return ids, values
 
 
 def restore(states: list[State], amounts: list[Any], **data: Any) -> Arena:

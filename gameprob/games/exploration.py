@@ -3,7 +3,6 @@
 from array import array
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import compress, islice, pairwise
 from operator import index as as_integer
 from operator import not_, sub
@@ -18,19 +17,10 @@ from gameprob.linalg.sparse import SparseMatrix
 from gameprob.rules.callbacks import ask, ask_each
 from gameprob.rules.checks import check_symbols, place_of
 from gameprob.rules.explorer import Batch, Explorer
+from gameprob.rules.rulebook import Rules
 from gameprob.rules.states import State
 
-__all__ = ["Rules", "explore_game"]
-
-
-@dataclass(frozen=True)
-class Rules:
-    start: State
-    moves: Callable[[State], Any]
-    player: Callable[[State], Any] | None
-    payoff: Callable[[State], Any] | None
-    reward: Callable[[State, Any, State], Any] | None
-    max_states: int | None
+__all__ = ["explore_game"]
 
 
 class _Amounts:
@@ -55,10 +45,10 @@ class _Amounts:
         return amount
 
 
-def explore_game(rules: Rules) -> Arena:
+def explore_game(start: State, rules: Rules) -> Arena:
     """Find and check every state and move."""
     reader = _Amounts()
-    explorer = Explorer([rules.start], rules.max_states, "game_states", reader)
+    explorer = Explorer([start], rules.max_states, "game_states", reader)
     move_counts, players, payoff_ids = array("q"), array("i"), array("i")
     labels: list[Any] = []
     has_warned = False
@@ -92,6 +82,7 @@ def explore_game(rules: Rules) -> Arena:
         by_state[1],
         amounts,
         bool(reader.width),
+        explorer.functions.were_met,
     )
     _check_players(arena)
     return arena

@@ -1,7 +1,7 @@
 """A game with choices, written as rules."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -10,14 +10,17 @@ import numpy as np
 from gameprob.chains.chain import Chain, chain_over
 from gameprob.errors import RulesError, brief
 from gameprob.games.arena import Arena
-from gameprob.games.exploration import Rules, explore_game
+from gameprob.games.exploration import explore_game
 from gameprob.games.policy_iteration import ZeroSumPlay
 from gameprob.games.reduction import solve_reduced, solve_whole
 from gameprob.games.solution import Solution
 from gameprob.progress import showing
 from gameprob.rules.callbacks import ask, check_function
+from gameprob.rules.checks import is_function
 from gameprob.rules.explorer import read_max_states
-from gameprob.rules.states import State, canonical, check_hashable
+from gameprob.rules.rulebook import Rules, find_move, mixture
+from gameprob.rules.simulations import RngRows
+from gameprob.rules.states import State, check_hashable
 from gameprob.rules.transition_table import TableCache, TransitionTable
 from gameprob.storage import Stored
 
@@ -55,7 +58,7 @@ class Game(Stored):
         (3/4, 'try')
     """
 
-    __slots__ = ("_model", "_solutions", "_start")
+    __slots__ = ("_arena", "_rules", "_solutions", "_start")
     _kind = "game"
 
     def __init__(
@@ -73,21 +76,20 @@ class Game(Stored):
         for name, function in (("player", player), ("payoff", payoff), ("reward", reward)):
             check_function(function, name)
         self._start = start
-        self._model: Rules | Arena = Rules(start, moves, player, payoff, reward, read_max_states(max_states))
+        self._rules: Any = Rules(moves, read_max_states(max_states), True, player, payoff, reward)  # None once loaded
+        self._arena: Arena | None = None
         self._solutions: dict[bool, Solution] = {}  # by whether they minimise
 
     def _data(self) -> dict[str, Any]:
         return {"arena": arena_of(self), "solutions": self._solutions}
 
     def _restore(self, arena: Arena, solutions: dict[bool, Solution]) -> None:
-        self._start, self._model, self._solutions = arena.states[0], arena, solutions
+        self._start, self._rules, self._arena, self._solutions = arena.states[0], None, arena, solutions
 
     def __repr__(self) -> str:
-        if isinstance(self._model, Rules):
+        if (arena := self._arena) is None:
             return f"<Game from {brief(self._start)}, not yet explored>"
-        return (
-            f"<Game from {brief(self._start)}: {len(self._model.states):,} states, {len(self._model.labels):,} moves>"
-        )
+        return f"<Game from {brief(self._start)}: {len(arena.states):,} states, {len(arena.labels):,} moves>"
 
     @property
     def states(self) -> tuple[State, ...]:
@@ -127,14 +129,15 @@ class Game(Stored):
         """
         if (minimize := bool(minimize)) not in self._solutions:
             with showing(progress):
-                self._solutions[minimize] = solve(arena_of(self), minimize)
+                self._solutions[minimize] = solve(arena_of(self), minimize, rules=self._rules)
         return self._solutions[minimize]
 
     def chain(self, strategy: Callable[[State], Any]) -> Chain:
         """The Markov chain that a policy induces, with which to evaluate that policy.
 
         Args:
-            strategy: names the move to take in a state.
+            strategy: names the move to take in a state. To mix moves, it gives a dict of their chances, or a function
+                of `rng` that returns one.
 
         Returns:
             A chain whose `total()` is what player 0 gets. Its first question raises `RulesError` for an illegal move.
@@ -147,41 +150,39 @@ class Game(Stored):
             5/2
         """
         check_function(strategy, "strategy", required=True)
-        return chain_over(TableCache(partial(self._table, strategy)), self._start)
+        rules = self._rules and replace(self._rules, strategy=strategy)
+        return chain_over(TableCache(partial(self._table, strategy), rules=rules), self._start)
 
     def _table(self, strategy: Callable[[State], Any], starts: list[State]) -> TransitionTable:
-        arena = arena_of(self)
+        arena, functions = arena_of(self), RngRows()
 
-        def choose(i: int) -> int:
-            moves, named = arena.moves_of(i), ask(strategy, arena.states[i])
-            legal = arena.labels[moves.start : moves.stop]
-            with suppress(ValueError, AttributeError):  # not there, an array, or a SymPy Float beside a Fraction
-                return moves[legal.index(named)]
-            with suppress(ValueError):
-                return moves[list(map(canonical, legal)).index(canonical(named))]
-            raise RulesError(
-                f"the strategy names {brief(named)} in state {brief(arena.states[i])}, which is no legal move. "
-                f"Name one of {brief(legal)}.",
-                state=arena.states[i],
-            )
+        def choose(i: int) -> int | dict[int, Any]:
+            moves, named = arena.moves_of(i), ask(strategy, state := arena.states[i])
+            if (place := find_move(named, legal := arena.labels[moves.start : moves.stop])) is not None:
+                return moves[place]
+            chances = functions.chances(named, state) if is_function(named) else named
+            return {moves[place]: chance for place, chance in mixture(chances, legal, state).items()}
 
-        return arena.table(starts, choose)
+        table = arena.table(starts, choose)
+        functions.check()
+        table.calls_rng |= functions.were_met
+        return table
 
 
 def arena_of(game: Game) -> Arena:
-    if isinstance(game._model, Rules):
-        game._model = explore_game(game._model)
-    return game._model
+    if game._arena is None:
+        game._arena = explore_game(game._start, game._rules)
+    return game._arena
 
 
-def solve(arena: Arena, minimize: bool = False, method: Method = "auto") -> Solution:
+def solve(arena: Arena, minimize: bool = False, method: Method = "auto", *, rules: Rules | None = None) -> Solution:
     """Reducing a game first wins from a few hundred states on. It needs fractions, and one amount for player 0."""
     if minimize and arena.has_tuples:
         raise RulesError("minimize=True is for plain numbers. In tuples, write costs as negative amounts.")
     sides = np.where(arena.has_tuples | ((arena.players == 0) != minimize), 1, -1).astype(np.int8)
     is_reducible = arena.is_rational and not arena.has_tuples and bool(arena.labels)
     if is_reducible and (method == "reduced" or (method == "auto" and len(arena.states) >= REDUCED_FROM)):
-        return Solution(solve_reduced(arena, sides, always=method == "reduced"))
+        return Solution(solve_reduced(arena, sides, always=method == "reduced"), rules)
     if method == "first moves" and arena.in_loops().any():
-        return Solution(ZeroSumPlay.solve(arena, sides, method))
-    return Solution(solve_whole(arena, sides))
+        return Solution(ZeroSumPlay.solve(arena, sides, method), rules)
+    return Solution(solve_whole(arena, sides), rules)

@@ -1,5 +1,6 @@
 """A solved game."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from gameprob.games.optimal_play import OptimalPlay
 from gameprob.progress import showing
 from gameprob.rules.answers import Answers
 from gameprob.rules.results import ResultDict
+from gameprob.rules.rulebook import Rules
 from gameprob.rules.states import State
 from gameprob.rules.transition_table import TableCache
 from gameprob.storage import Stored
@@ -32,18 +34,20 @@ class Solution(Stored):
         <Solution of 5 states: value 5/2>
     """
 
-    __slots__ = ("_answers", "_arena", "_play", "_value")
+    __slots__ = ("_answers", "_arena", "_play", "_rules", "_value")
     _kind = "solution"
 
-    def __init__(self, play: OptimalPlay) -> None:
+    def __init__(self, play: OptimalPlay, rules: Rules | None = None) -> None:
         shares = play.value(0)
         self._restore(play, shares if play.arena.has_tuples else shares[0], Answers())
+        self._rules = rules
 
     def _data(self) -> dict[str, Any]:
         return {"play": self._play, "value": self._value, "answers": self._answers}
 
     def _restore(self, play: OptimalPlay, value: Any, answers: Answers) -> None:
         self._arena, self._play, self._value, self._answers = play.arena, play, value, answers
+        self._rules = None
 
     def __repr__(self) -> str:
         shares = self._value if isinstance(self._value, tuple) else (self._value,)
@@ -187,7 +191,8 @@ class Solution(Stored):
             >>> best.chain().outcomes()
             {2: 1/2, 3: 1/2}
         """
-        tables = TableCache(partial(self._arena.table, choose=self._play.chosen_move))
+        rules = self._rules and replace(self._rules, strategy=self.strategy)
+        tables = TableCache(partial(self._arena.table, choose=self._play.chosen_move), rules=rules)
         return chain_over(tables, self._arena.states[0])
 
 

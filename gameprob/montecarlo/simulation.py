@@ -42,7 +42,10 @@ class Tally:
 
     def add(self, other: "Tally") -> None:
         for name, value in vars(other).items():
-            setattr(self, name, getattr(self, name) + value)
+            if isinstance(value, Counter):
+                getattr(self, name).update(value)
+            else:
+                setattr(self, name, getattr(self, name) + value)
 
 
 def count_into(counter: Counter[Any], values: Array) -> None:
@@ -156,10 +159,10 @@ def _mean(counts: Counter[Any], name: str) -> Any:
 
 
 class Simulator(ABC):
-    """Plays one kind of game. It goes to the workers, so it holds only plain data."""
+    """Plays one kind of game. It goes to the workers, so it must pickle."""
 
     seats = 0
-    batch = BATCH
+    batch, task = BATCH, TASK
 
     @abstractmethod
     def play(self, generator: Any, games: int, max_steps: int, tally: Tally) -> None:
@@ -168,6 +171,9 @@ class Simulator(ABC):
     def play_one(self, source: Source, max_steps: int, tally: Tally) -> None:
         """Play one game, calling `source` once a step. This way serves if `play` only calls `random(n)`."""
         self.play(_SourceAsGenerator(source), 1, max_steps, tally)
+
+    def check_size(self, tally: Tally) -> None:  # noqa: B027
+        """Refuse counts that grow with the games."""
 
 
 class _SourceAsGenerator:
@@ -210,9 +216,11 @@ def run(
         simulator = setup.prepare()
         with ProgressBar("playing", "games", games) as bar:
             if source is None:
-                tasks = ((simulator, seed, k, min(TASK, games - k * TASK), max_steps) for k in range(-(-games // TASK)))
+                size = simulator.task
+                tasks = ((simulator, seed, k, min(size, games - k * size), max_steps) for k in range(-(-games // size)))
                 for played, part in run_tasks(_play_task, tasks, executor):
                     tally.add(part)
+                    simulator.check_size(tally)
                     bar.advance(played)
             else:
                 checked = _checked(source)

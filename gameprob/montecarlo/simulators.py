@@ -1,17 +1,21 @@
-"""Plays any `Chain` or `Race` from its table."""
+"""Plays any `Chain` or `Race`: from its table, unless its rules draw from an `rng`."""
 
+import random
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import Executor
 from itertools import cycle
 from typing import Any
 
 import numpy as np
+import sympy
 from flint import fmpq
 
-from gameprob.chains.chain import Chain, explored
+from gameprob.chains.chain import Chain, explored, simulated_rules
 from gameprob.chains.hitting_times import HittingTime
 from gameprob.errors import RulesError, brief
-from gameprob.exact.elements import ZERO, in_units, to_sympy
+from gameprob.exact.elements import ONE, ZERO, in_units, to_sympy
+from gameprob.montecarlo.direct import DirectChain, DirectFunction, DirectRace, Mover, count_numbers
 from gameprob.montecarlo.sampling import Method, TransitionSampler
 from gameprob.montecarlo.simulation import (
     BATCH,
@@ -25,7 +29,7 @@ from gameprob.montecarlo.simulation import (
     run,
 )
 from gameprob.races.product_chain import starting_winner
-from gameprob.races.race import Race, hitting_times
+from gameprob.races.race import Race, chains_of, hitting_times
 from gameprob.rules.transition_table import TransitionTable
 
 __all__ = ["setup_of", "simulate"]
@@ -34,7 +38,7 @@ MOST_POSITIONS = 2**23  # in a batch of a race
 
 
 def simulate(
-    model: Chain | Race | Setup,
+    model: Chain | Race | Callable[[Any], Any] | Setup,
     *,
     games: int,
     seed: int | None = None,
@@ -46,12 +50,13 @@ def simulate(
     """Monte Carlo simulation: plays a game at random many times, and counts what happens.
 
     Args:
-        model: a `Chain` or a `Race`. For a `Game`, pass `solution.chain()` or `game.chain(strategy)`.
+        model: a `Chain`, a `Race`, or a function of `rng` that plays one game. For a `Game`, pass `solution.chain()`
+            or `game.chain(strategy)`. Rules that draw from an `rng` are called with a seeded `random.Random`.
         games: how many games to play.
         seed: gives the same counts again, with any `executor`. By default one is drawn.
         max_steps: cuts a game short after this many steps.
         source: your own function for floats in [0, 1). It is called once a step, game after game, and picks among
-            the next states in the order in which the rules list them.
+            the next states in the order in which the rules list them. It also feeds any `rng`.
         executor: shares out the games.
         progress: whether long work may show a progress bar.
 
@@ -71,27 +76,67 @@ def simulate(
     return run(setup, games=games, seed=seed, max_steps=max_steps, source=source, executor=executor, progress=progress)
 
 
-def setup_of(model: Chain | Race, method: Method = "auto") -> Setup:
+def setup_of(model: Chain | Race | Callable[[Any], Any], method: Method = "auto") -> Setup:
     if isinstance(model, Race):
-        return Setup(lambda: _RaceSimulator(hitting_times(model), method))
-    if not isinstance(model, Chain):
-        raise RulesError(f"simulate takes a Chain or a Race, not {brief(model)}. For a Game, pass solve().chain().")
-    return Setup(lambda: _ChainSimulator(*explored(model), method), lambda tally: _rename(explored(model)[0], tally))
+        return Setup(lambda: _race_simulator(model, method))
+    if isinstance(model, Chain):
+        return Setup(lambda: _chain_simulator(model, method), lambda tally: _rename(model, tally))
+    if callable(model):
+        return Setup(lambda: DirectFunction(model), lambda tally: _rename(model, tally))
+    raise RulesError(
+        f"simulate takes a Chain or a Race, or a function of rng, not {brief(model)}. For a Game, pass solve().chain()."
+    )
+
+
+def _chain_simulator(chain: Chain, method: Method) -> Simulator:
+    rules = simulated_rules(chain)
+    return _ChainSimulator(*explored(chain), method) if rules is None else DirectChain(rules, chain.start)
+
+
+def _race_simulator(race: Race, method: Method) -> Simulator:
+    times, chains = hitting_times(race), chains_of(race)
+    if starting_winner(times) is not None or not any(map(simulated_rules, dict.fromkeys(chains))):
+        return _RaceSimulator(times, method)
+    seats: dict[Chain, tuple[Mover, Any, dict[Any, bool]]] = {}
+    for chain, time in dict(zip(chains, times)).items():
+        rules, table, stops = simulated_rules(chain), explored(chain)[0], np.flatnonzero(time.absorption.absorbing)
+        names = range(len(table.states)) if rules is None else table.states
+        mover = _TableMover(time, method) if rules is None else DirectChain(rules, chain.start).step
+        seats[chain] = mover, names[time.start], {names[i]: bool(time.absorption.target[i]) for i in stops.tolist()}
+    return DirectRace(*map(list, zip(*map(seats.__getitem__, chains))))
+
+
+def _sampler(time: HittingTime, method: Method) -> TransitionSampler:
+    absorption = time.absorption
+    return TransitionSampler(absorption.stopped, time.start, absorption.absorbing, absorption.target, method)
+
+
+class _TableMover:
+    def __init__(self, time: HittingTime, method: Method) -> None:
+        self._sampler = _sampler(time, method)
+
+    def __call__(self, i: int, rng: random.Random) -> tuple[int, int]:
+        return self._sampler.targets.item(self._sampler.one_edge(rng.random, i)), 0
 
 
 def _amounts(table: TransitionTable) -> tuple[fmpq, list[Any]]:
     return in_units([*table.rewards, *table.payoffs.values()])
 
 
-def _rename(table: TransitionTable, tally: Tally) -> None:
-    unit = _amounts(table)[0]
-    outcomes: Counter[Any] = Counter()
-    for i, count in sorted(tally.outcomes.items()):
-        outcomes[table.states[min(table.numbers(table.states[i]))]] += count
-    tally.outcomes = outcomes
+def _rename(model: Chain | Callable[[Any], Any], tally: Tally) -> None:
+    unit = ONE
+    if not isinstance(model, Chain):
+        count_numbers(tally)
+    elif simulated_rules(model) is None:
+        table = explored(model)[0]
+        unit = _amounts(table)[0]
+        outcomes: Counter[Any] = Counter()
+        for i, count in sorted(tally.outcomes.items()):
+            outcomes[table.states[min(table.numbers(table.states[i]))]] += count
+        tally.outcomes = outcomes
     totals: Counter[Any] = Counter()
     for total, count in tally.totals.items():
-        totals[to_sympy(ZERO + total * unit)] += count
+        totals[sympy.Float(total) if type(total) is float else to_sympy(ZERO + total * unit)] += count
     tally.totals = totals
 
 
@@ -156,12 +201,7 @@ class _ChainSimulator(Simulator):
 
 class _RaceSimulator(Simulator):
     def __init__(self, times: list[HittingTime], method: Method) -> None:
-        samplers = {
-            time: TransitionSampler(
-                time.absorption.stopped, time.start, time.absorption.absorbing, time.absorption.target, method
-            )
-            for time in set(times)
-        }
+        samplers = {time: _sampler(time, method) for time in set(times)}
         self.samplers = [samplers[time] for time in times]
         self.seats, self.starting_winner = len(times), starting_winner(times)
         self.batch = min(BATCH, MOST_POSITIONS // self.seats)

@@ -24,7 +24,7 @@ from gameprob.rules.answers import Answers
 from gameprob.rules.transition_table import TransitionTable, warn_unreached
 from gameprob.storage import Stored
 
-__all__ = ["Race", "hitting_times", "with_method"]
+__all__ = ["Race", "chains_of", "hitting_times", "with_method"]
 
 
 class Race(Stored):
@@ -47,7 +47,7 @@ class Race(Stored):
         (2/3, 1/3)
     """
 
-    __slots__ = ("_answers", "_method", "_product", "_rules", "_seats")
+    __slots__ = ("_answers", "_chains", "_method", "_product", "_rules", "_seats")
     _kind = "race"
 
     def __init__(self, chains: Iterable[Chain], *, goal: Any = None) -> None:
@@ -57,9 +57,11 @@ class Race(Stored):
         limits.check("players", len(listed), "this race")
         self._restore([], Answers())
         self._rules: tuple[list[Chain], Any] | None = (listed, goal)
+        self._chains: list[Chain] = listed
 
     def _restore(self, players: list[HittingTime], answers: Answers) -> None:
         self._rules, self._seats, self._answers = None, players, answers
+        self._chains = []
         self._method: Method = "auto"
         self._product: TransitionTable | None = None
 
@@ -178,6 +180,11 @@ def hitting_times(race: Race) -> list[HittingTime]:
         warn_unreached(missed or [])
         race._seats, race._rules = [times[places[chain]] for chain in chains], None
     return race._seats
+
+
+def chains_of(race: Race) -> list[Chain]:
+    """Each seat's chain, or none once the race has been loaded."""
+    return race._chains
 
 
 def with_method(race: Race, method: Method) -> Race:

@@ -18,13 +18,13 @@ import sympy
 from flint import arb, fmpq, fmpq_poly
 
 from gameprob import limits
-from gameprob.chains.generating_functions import RationalSeries
 from gameprob.chains.hitting_times import HittingTime
 from gameprob.chains.moments import raw_moment
 from gameprob.chains.waiting_times import WaitingTime
 from gameprob.errors import TooLargeError
 from gameprob.exact.elements import ONE, Element, ball
 from gameprob.exact.precision import Unproved
+from gameprob.linalg.generating_functions import RationalSeries
 from gameprob.races import sums_in_balls
 from gameprob.races.sums_by_eigenvalues import eigenvalue_sums, shared_recurrence
 from gameprob.races.sums_by_recurrence import ProductRecurrence, RecurrentSequence, product_order

@@ -23,8 +23,8 @@ from typing import NamedTuple
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 
 from gameprob import limits
-from gameprob.chains.generating_functions import RationalSeries
 from gameprob.executors import run_tasks
+from gameprob.linalg.generating_functions import RationalSeries
 from gameprob.progress import ProgressBar
 
 __all__ = ["ProductRecurrence", "RecurrentSequence", "product_order"]

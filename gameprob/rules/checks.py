@@ -8,11 +8,20 @@ from gameprob import limits
 from gameprob.errors import RulesError, brief, warn
 from gameprob.exact.elements import ONE, ZERO, Element, all_rational, is_negative, lift, to_sympy
 from gameprob.exact.reading import is_iterable
-from gameprob.rules.feasibility import Undecided, conflict
+from gameprob.linalg.feasibility import Undecided, conflict
 from gameprob.rules.memory_estimate import MemoryEstimate
 from gameprob.rules.states import State
 
-__all__ = ["NO_MOVE", "as_moves", "check_chances", "check_symbols", "is_plainly_stochastic", "place_of", "unpack"]
+__all__ = [
+    "NO_MOVE",
+    "as_moves",
+    "check_chances",
+    "check_symbols",
+    "is_function",
+    "is_plainly_stochastic",
+    "place_of",
+    "unpack",
+]
 
 NO_MOVE: Any = object()
 CHECK_EVERY = 13  # entries from a generator
@@ -34,6 +43,11 @@ def as_moves(moves: Any, state: State) -> Mapping[Any, Any]:
         f"moves gave {brief(moves)} for state {brief(state)}. {advice} Return {{}} where the game is over.",
         state=state,
     )
+
+
+def is_function(chances: Any) -> bool:
+    """Whether some chances are given as a function of `rng`."""
+    return callable(chances) and not is_iterable(chances)
 
 
 def unpack(chances: Any, state: State, move: Any) -> tuple[Any, ...]:
@@ -82,7 +96,7 @@ def is_plainly_stochastic(values: list[Element]) -> bool:
     return all_rational(values) and sum(values, ZERO) == ONE and min(values) >= ZERO
 
 
-def check_chances(successors: Any, values: list[Any], state: State, move: Any) -> None:
+def check_chances(successors: Any, values: list[Any], state: State, move: Any = NO_MOVE) -> None:
     if not values and move is not NO_MOVE:
         raise RulesError(
             f"{place_of(state, move)} has no chances. Give it some, such as {{final_state: 1}}: "
@@ -130,6 +144,6 @@ def _not_chances(chances: Any, state: State, move: Any) -> RulesError:
     return RulesError(
         f"the rules gave {brief(chances)} for {place_of(state, move)}. Give a mapping from next state to chance, "
         "or (state, chance) pairs, or (state, chance, reward). A certain step is {state: 1}, and equal chances "
-        "are uniform(states).",
+        "are uniform(states). A function of rng may return the next state.",
         state=state,
     )

@@ -1,10 +1,12 @@
 """Ways to write the chances of what happens next. Each returns a mapping from outcome to probability."""
 
 import math
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from functools import lru_cache
-from itertools import combinations_with_replacement, islice
+from functools import cache, lru_cache
+from itertools import accumulate, combinations_with_replacement, islice
+from operator import neg
 from typing import Any, Never
 
 from flint import fmpq, fmpz, fmpz_poly
@@ -14,9 +16,9 @@ from gameprob.errors import RulesError, brief, located
 from gameprob.exact.elements import ZERO, Element, is_negative, lift, read_element, to_sympy
 from gameprob.exact.long_rationals import from_coprime, rational
 from gameprob.exact.reading import is_iterable, read_count
-from gameprob.rules.results import ResultDict
+from gameprob.rules.results import ResultDict, ordered
 
-__all__ = ["dice", "rolls", "uniform", "weighted"]
+__all__ = ["dice", "hands", "rolls", "uniform", "weighted"]
 
 BYTES_PER_OUTCOME = 250
 
@@ -42,7 +44,7 @@ def uniform(items: Iterable[Hashable], *others: Never) -> dict[Any, Any]:
     if others:
         raise RulesError(
             f"uniform() takes one collection of equally likely items, not {brief((items, *others))}. "
-            "Write uniform([0, 1]) or uniform(range(1, 7)); there are no continuous draws."
+            "Write uniform([0, 1]) or uniform(range(1, 7)); for a real draw, lambda rng: rng.uniform(0, 1)."
         )
     if hasattr(items, "keys"):
         raise RulesError(f"uniform() would ignore the values of {brief(items)}. Use weighted(), or pass a list.")
@@ -144,6 +146,74 @@ def rolls(count: int, sides: int = 6) -> dict[Any, Any]:
     limits.check("states", ways, "listing these rolls", "Use dice() if only the total matters")
     limits.check("memory", ways * (BYTES_PER_OUTCOME + 8 * count), "listing these rolls")
     return ResultDict(_rolls(count, sides) if ways * count <= 10_000 else _large(_rolls, count, sides))
+
+
+def hands(deck: Iterable[Hashable] | Mapping[Any, int], count: int) -> dict[Any, Any]:
+    """The multivariate hypergeometric distribution: cards dealt from a deck, or balls drawn from an urn.
+
+    Args:
+        deck: a list with repeats, or a mapping from each item to its count. Equal items are counted together, so leave
+            out suits that do not matter.
+        count: how many are drawn, without replacement.
+
+    Returns:
+        A dict from each sorted tuple to its probability. Items that cannot be sorted keep the order of the deck.
+
+    Raises:
+        RulesError: if the deck is too small, or its items are not hashable.
+        TooLargeError: if there are too many different hands.
+
+    Examples:
+        >>> from gameprob import hands
+        >>> hands({"red": 2, "blue": 1}, 2)
+        {('blue', 'red'): 2/3, ('red', 'red'): 1/3}
+    """
+    counts, count = _read_deck(deck), read_count(count, "the number of cards drawn")
+    if count > (size := sum(counts.values())):
+        raise RulesError(f"{brief(count)} cards cannot be drawn from a deck of {size:,}. Draw fewer.")
+    what, advice = "listing these hands", "Write cards that count alike as equal items, such as ranks without suits"
+    limits.check("memory", (BYTES_PER_OUTCOME + size.bit_length()) * count, what)
+    different = _count_hands(Counter(counts.values()), count)
+    limits.check("states", different, what, advice)
+    limits.check("memory", different * (BYTES_PER_OUTCOME + count * (8 + size.bit_length() // 4)), what, advice)
+    items, every = ordered(counts), math.comb(size, count)
+    later = list(accumulate((counts[item] for item in reversed(items)), initial=0))[::-1]  # the cards from each item on
+    chances, shares = ResultDict(), cache(lambda ways: rational(fmpq(ways, every)))
+    stack: list[tuple[tuple[Any, ...], int, int]] = [((), 1, 0)]  # a hand so far, its ways, and the next item
+    while stack:
+        hand, ways, first = stack.pop()
+        if not (wanted := count - len(hand)):
+            chances[hand] = shares(ways)
+            continue
+        for k in reversed(range(first, bisect_right(later, -wanted, key=neg))):
+            for n in range(max(1, wanted - later[k + 1]), min(wanted, counts[items[k]]) + 1):
+                stack.append((hand + (items[k],) * n, ways * math.comb(counts[items[k]], n), k + 1))
+    return chances
+
+
+def _read_deck(deck: Any) -> dict[Any, int]:
+    if hasattr(deck, "items"):
+        counts = {item: read_count(n, f"the count of {brief(item)}") for item, n in deck.items()}
+        return {item: n for item, n in counts.items() if n}
+    listed = _listed(deck, "hands")
+    try:
+        return Counter(listed)
+    except TypeError:
+        raise _unhashable(listed) from None
+
+
+def _count_hands(kinds: Counter[int], count: int) -> int:
+    """The coefficient of x^count in the product of 1 + x + ... + x^n over the items, or a lower bound past the limit.
+
+    `kinds[n]` items have n copies each. The coefficients are symmetric, and rise towards the middle.
+    """
+    count = min(count, sum(n * items for n, items in kinds.items()) - count)
+    product = fmpz_poly([1])
+    for n in kinds.elements():
+        product = product.mul_low(fmpz_poly([1] * (min(n, count) + 1)), count + 1)
+        if product[count] > 10**18 or product[product.degree() // 2] > 10**18:
+            return 10**18
+    return int(product[count])
 
 
 def _read_dice(count: int, sides: int) -> tuple[int, int]:

@@ -21,10 +21,11 @@ from gameprob.exact.elements import read_element
 from gameprob.exact.reading import read_count
 from gameprob.linalg.sparse import Array
 from gameprob.progress import ProgressBar
-from gameprob.rules.checks import NO_MOVE, as_moves, check_chances, is_plainly_stochastic, place_of, unpack
+from gameprob.rules.checks import NO_MOVE, as_moves, check_chances, is_function, is_plainly_stochastic, place_of, unpack
 from gameprob.rules.interning import InternTable
 from gameprob.rules.memory_estimate import MemoryEstimate
 from gameprob.rules.results import ResultDict
+from gameprob.rules.simulations import RngRows
 from gameprob.rules.states import State
 
 __all__ = ["Batch", "Explorer", "read_max_states"]
@@ -49,7 +50,7 @@ class Batch:
 
     __slots__ = ("chances", "first_edge", "first_row", "moves", "rewards", "states", "successors")
 
-    def __init__(self, states: list[State], rules: Callable[[State], Any], has_moves: bool) -> None:
+    def __init__(self, states: list[State], rules: Callable[[State], Any], has_moves: bool, functions: RngRows) -> None:
         """It takes fewer of the states if they have very many edges."""
         self.successors: list[State] = []
         self.chances: list[Any] = []
@@ -72,7 +73,10 @@ class Batch:
                     successors += row
                     chances += row.values()
                 else:
-                    self._add(*unpack(row, state, moves[len(first_edge) - 1] if has_moves else NO_MOVE))
+                    move = moves[len(first_edge) - 1] if has_moves else NO_MOVE
+                    if type(row) is not list and is_function(row):
+                        row = functions.chances(row, state, move, rows if has_moves else {})
+                    self._add(*unpack(row, state, move))
                 first_edge.append(len(successors))
             first_row.append(len(first_edge) - 1)
             if len(successors) > BATCH_EDGES:
@@ -113,6 +117,7 @@ class Explorer:
         self.states = list(starts)
         self.index = defaultdict(count(len(self.states)).__next__, zip(self.states, count()))
         self.chances, self.rewards = InternTable(), InternTable(read_reward)
+        self.functions = RngRows()
         self.targets = array("i")
         self._row_sizes: list[int] = []
         self._chance_ids, self._reward_ids = array("i"), array("i")
@@ -141,7 +146,10 @@ class Explorer:
                 if done == len(self.states):
                     break
                 batch = Batch(
-                    self.states[done : done + (1 if self._memory.is_large else BATCH_STATES)], rules, has_moves
+                    self.states[done : done + (1 if self._memory.is_large else BATCH_STATES)],
+                    rules,
+                    has_moves,
+                    self.functions,
                 )
                 done += len(batch.states)
                 self._record(batch)
@@ -150,6 +158,7 @@ class Explorer:
         self.index.default_factory = None
 
     def _check_size(self) -> None:
+        self.functions.check()
         count, newest = len(self.states), self.states[-1]
         if count > self._max_states:
             raise TooLargeError(

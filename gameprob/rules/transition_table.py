@@ -16,6 +16,7 @@ from gameprob.rules.answers import Answers
 from gameprob.rules.callbacks import ask_whether
 from gameprob.rules.checks import check_symbols
 from gameprob.rules.explorer import Explorer
+from gameprob.rules.rulebook import Rules
 from gameprob.rules.states import Spellings, State
 from gameprob.storage import reduced
 
@@ -39,6 +40,7 @@ class TransitionTable:
     rewards: Sequence[Element]
     payoffs: dict[int, Element] = field(default_factory=dict)
     is_listed: bool = False  # the user listed the states, so they are shown even if never reached
+    calls_rng: bool = False  # the rules gave some chances as a function; this is not stored
     answers: Answers = field(default_factory=Answers)
     cache: Cache = field(default_factory=lambda: Cache(16))
 
@@ -103,9 +105,13 @@ class TableCache:
     """The tables explored so far from one set of rules, and the way to explore from a new start."""
 
     def __init__(
-        self, explore_from: Callable[[list[State]], TransitionTable] | None, known: Iterable[TransitionTable] = ()
+        self,
+        explore_from: Callable[[list[State]], TransitionTable] | None,
+        known: Iterable[TransitionTable] = (),
+        *,
+        rules: Rules | None = None,
     ) -> None:
-        self._explore_from, self._known = explore_from, list(known)
+        self._explore_from, self._known, self.rules = explore_from, list(known), rules
 
     def explored(self, state: State) -> TransitionTable | None:
         return next((table for table in self._known if table.numbers(state)), None)
@@ -142,7 +148,14 @@ def explore(starts: Iterable[State], step: Callable[[State], Any], max_states: i
     offsets, targets, chance_ids, reward_ids = explorer.arrays()
     matrix = SparseMatrix(offsets, targets, chance_ids, lift(explorer.chances.values))
     check_symbols(list(matrix.values))
-    return TransitionTable(explorer.states, explorer.index, matrix, reward_ids, explorer.rewards.values)
+    return TransitionTable(
+        explorer.states,
+        explorer.index,
+        matrix,
+        reward_ids,
+        explorer.rewards.values,
+        calls_rng=explorer.functions.were_met,
+    )
 
 
 def warn_unreached(states: list[State]) -> None:

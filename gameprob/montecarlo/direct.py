@@ -1,0 +1,186 @@
+"""Plays rules that draw from an `rng` by calling them with a real `random.Random`. No table of ours takes part."""
+
+import numbers
+import pickle
+import random
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import accumulate, cycle
+from typing import Any
+
+import numpy as np
+
+from gameprob import limits
+from gameprob.errors import RulesError, brief, refuse_symbols
+from gameprob.exact.elements import ZERO, Element, ball, has_symbols, lift, read_element
+from gameprob.exact.literals import guess_float
+from gameprob.exact.precision import precision
+from gameprob.montecarlo.simulation import Simulator, Source, Tally
+from gameprob.rules.checks import NO_MOVE, as_moves, check_chances, is_function, unpack
+from gameprob.rules.rulebook import Rules, find_move, mixture
+from gameprob.rules.states import State
+
+__all__ = ["DirectChain", "DirectFunction", "DirectRace", "Mover", "count_numbers"]
+
+Mover = Callable[[State, random.Random], tuple[State, Any] | None]  # the next state and the reward; None at the end
+
+
+class _FromSource(random.Random):
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    def random(self) -> float:
+        return self._source()
+
+    def getrandbits(self, k: int, /) -> int:
+        """From the leading bits of a float, which are its best."""
+        bits = 0
+        for width in (min(24, k - done) for done in range(0, k, 24)):
+            bits = bits << width | int(self._source() * 2**width)
+        return bits
+
+
+class _Direct(Simulator):
+    task = 2**12
+
+    @abstractmethod
+    def game(self, rng: random.Random, max_steps: int, tally: Tally) -> None: ...
+
+    def play(self, generator: np.random.Generator, games: int, max_steps: int, tally: Tally) -> None:
+        rng = random.Random(generator.bytes(32))
+        for _ in range(games):
+            self.game(rng, max_steps, tally)
+
+    def play_one(self, source: Source, max_steps: int, tally: Tally) -> None:
+        self.game(_FromSource(source), max_steps, tally)
+        self.check_size(tally)
+
+    def check_size(self, tally: Tally) -> None:
+        different = max(len(tally.outcomes), len(tally.totals))
+        limits.check("states", different, "counting each different result", "Round the results, or play fewer games")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For a worker. Python's own pickle cannot send a lambda."""
+        import cloudpickle
+
+        return _received, (type(self), cloudpickle.dumps(vars(self)))
+
+
+def _received(kind: type[_Direct], attributes: bytes) -> _Direct:
+    vars(simulator := kind.__new__(kind)).update(pickle.loads(attributes))
+    return simulator
+
+
+def _count(tally: Tally, outcome: Any) -> None:
+    try:
+        tally.outcomes[outcome] += 1
+    except TypeError:
+        raise RulesError(f"a result must be hashable, but {brief(outcome)} is not. Use tuples.") from None
+
+
+class DirectFunction(_Direct):
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self.function = function
+
+    def game(self, rng: random.Random, max_steps: int, tally: Tally) -> None:
+        _count(tally, self.function(rng))
+
+
+def count_numbers(tally: Tally) -> None:
+    """Results that are all numbers are totals too."""
+    if all(isinstance(result, numbers.Real) for result in tally.outcomes):
+        for result, count in tally.outcomes.items():
+            tally.totals[_amount(result)] += count
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _element(number: Any) -> Element:
+    return read_element(number)
+
+
+def _running_sums(chances: Sequence[Element]) -> list[float]:
+    refuse_symbols(any(map(has_symbols, chances)), "a simulation")
+    with precision(64):
+        return [float(ball(chance)) for chance in accumulate(chances)]
+
+
+class DirectChain(_Direct):
+    def __init__(self, rules: Rules, start: State) -> None:
+        self.rules, self.start = rules, start
+
+    def step(self, state: State, rng: random.Random) -> tuple[State, Any] | None:
+        rules, move = self.rules, NO_MOVE
+        row = rules.moves(state)
+        if rules.strategy is not None:
+            if not (moves := as_moves(row, state)):
+                return None
+            row = moves[move := self._move(rules.strategy(state), list(moves), state, rng)]
+        if is_function(row):
+            after, reward = row(rng), 0
+        else:
+            successors, given, rewards = unpack(row, state, move)
+            if not successors:
+                return None
+            check_chances(successors, chances := lift(map(_element, given)), state, move)
+            [k] = rng.choices(range(len(chances)), cum_weights=_running_sums(chances))
+            after, reward = successors[k], rewards[k] if rewards else 0
+        return after, reward if rules.reward is None else rules.reward(state, move, after)
+
+    def _move(self, named: Any, legal: list[Any], state: State, rng: random.Random) -> Any:
+        if (place := find_move(named, legal)) is None:
+            mixed = mixture(named(rng) if is_function(named) else named, legal, state)
+            [place] = rng.choices(list(mixed), cum_weights=_running_sums(list(mixed.values())))
+        return legal[place]
+
+    def game(self, rng: random.Random, max_steps: int, tally: Tally) -> None:
+        state, amounts = self.start, []
+        for steps in range(max_steps + 1):
+            if (step := self.step(state, rng)) is None:
+                amounts.append(self.rules.payoff(state) if self.rules.payoff else 0)
+                tally.lengths[steps] += 1
+                tally.totals[_total(amounts)] += 1
+                _count(tally, state)
+                return
+            state = step[0]
+            amounts.append(step[1])
+        tally.cut_short += 1
+
+
+def _total(amounts: list[Any]) -> Any:
+    """Of what player 0 gets. It is exact, unless some amount is a float that came from a real draw."""
+    shares = [_amount(x[0] if isinstance(x, tuple | list) else x) for x in amounts if type(x) is not int or x]
+    if any(type(share) is float for share in shares):
+        return sum(share if type(share) is float else _running_sums([share])[0] for share in shares)
+    return sum(shares, ZERO)
+
+
+def _amount(number: Any) -> Any:
+    if isinstance(number, float) and ((guess := guess_float(number)).meant is None or not guess.is_sure):
+        return float(number)
+    return _element(number)
+
+
+class DirectRace(_Direct):
+    def __init__(self, movers: list[Mover], starts: list[State], goals: list[dict[State, bool]]) -> None:
+        """`goals` says, of each state in which a seat stops, whether that wins. No seat starts on a win."""
+        self.movers, self.starts, self.goals, self.seats = movers, starts, goals, len(starts)
+
+    def game(self, rng: random.Random, max_steps: int, tally: Tally) -> None:
+        states, plies = list(self.starts), 0
+        playing = {seat for seat, state in enumerate(states) if state not in self.goals[seat]}
+        for seat in cycle(range(self.seats)):
+            if not playing or plies == max_steps:
+                break
+            if seat in playing:
+                states[seat], _ = self.movers[seat](states[seat], rng)  # type: ignore[misc]
+                plies += 1
+                if has_won := self.goals[seat].get(states[seat]):
+                    tally.wins[seat] += 1
+                    playing.clear()
+                elif has_won is not None:
+                    playing.remove(seat)
+        if playing:
+            tally.cut_short += 1
+        else:
+            tally.lengths[plies] += 1

@@ -1,0 +1,202 @@
+"""The laws of discrete draws. A draw from a population gives places in it, and items that are alike share a branch."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from decimal import Decimal
+from enum import Enum
+from fractions import Fraction
+from itertools import count, pairwise, permutations, product, repeat
+from typing import Any
+
+import numpy as np
+import sympy
+from flint import fmpq
+
+from gameprob import limits
+from gameprob.errors import RulesError, brief, located
+from gameprob.exact.elements import ONE, ZERO, Element, all_rational, has_symbols, lift, sign, to_sympy
+from gameprob.replay.script import IN_STEPS, Law, Script
+
+__all__ = ["FEWER_PATHS", "Integers", "WithReplacement", "WithoutReplacement"]
+
+FEWER_PATHS = (
+    "Deal only the cards that are used, with rng.sample, and leave out suits that do not matter; or count unordered "
+    f"hands with hands(deck, count); or {IN_STEPS}"
+)
+_SIMPLE = frozenset({int, bool, str, bytes, type(None), Fraction})
+_VALIDATOR = random.Random(0)  # raises what Python raises for arguments that it does not take
+
+
+def _check_paths(at_least: int) -> None:
+    limits.check("paths", at_least, "following this one draw", FEWER_PATHS)
+
+
+class Integers(Law):
+    """`randrange`."""
+
+    def __init__(self, script: Script, start: Any, stop: Any, step: Any) -> None:
+        if not (type(start) is type(stop) is type(step) is int and start < stop and step > 0):
+            _VALIDATOR.randrange(start, stop, step)
+        self._values = range(int(start)) if stop is None else range(int(start), int(stop), int(step))
+        self._size = (self._values[-1] - self._values[0]) // self._values.step + 1  # len() fails past 2^63
+        if self._size > 1000:
+            _check_paths(self._size)
+
+    def branches(self) -> Iterator[tuple[int, Element]]:
+        return zip(self._values, repeat(fmpq(1, self._size)))
+
+    def probe(self, generator: random.Random) -> tuple[int, int]:
+        return generator.choice(self._values), self._size
+
+
+def _plain_key(item: Any) -> Any:
+    """Equal for items that no program can tell apart, unlike 1 and True. None for an item that may be mutable."""
+    kind = type(item)
+    if kind in _SIMPLE or isinstance(item, Enum | sympy.Rational):
+        return kind, item
+    if kind in (float, Decimal) or isinstance(item, np.number | np.bool_ | np.str_):
+        return (kind, repr(item)) if item == item else None
+    if isinstance(item, tuple) and not hasattr(item, "__dict__"):
+        parts = tuple(map(_plain_key, item))
+        return None if None in parts else (kind, parts)
+    return None
+
+
+class _FromPopulation(Law):
+    def _group(self, items: Sequence[Any], weights: Sequence[Any] | None) -> dict[int, Any]:
+        """The total weight of each group of items that are alike, under the place of the first."""
+        self._items = items
+        names: Sequence[Any] = items
+        if len(kinds := set(map(type, items))) > 1 or not kinds <= _SIMPLE:
+            self._keys = list(map(_plain_key, items))
+            self.is_plain = None not in self._keys
+            names = [key or id(item) for key, item in zip(self._keys, items)]
+        elif (
+            weights is None and len(items) > 40 and len(counts := Counter(items)) < 15
+        ):  # a shoe, for which this is quicker
+            return {items.index(item): n for item, n in counts.items()}
+        firsts: dict[Hashable, int] = {}
+        self._places = list(map(firsts.setdefault, names, count()))
+        if len(firsts) == len(items):
+            return {place: weight for place, weight in zip(self._places, weights or repeat(1)) if weight}
+        if weights is None:
+            return Counter(self._places)
+        totals: dict[int, Any] = {}
+        for place, weight in zip(self._places, weights):
+            totals[place] = totals.get(place, 0) + weight
+        return {place: total for place, total in totals.items() if total}
+
+    def _has_same_items(self, other: "_FromPopulation") -> bool:
+        """Objects may be made anew in each run, but one that lasts must keep its place."""
+        if self.is_plain or other.is_plain:
+            return False
+        lasting = {id(item) for item, key in zip(self._items, self._keys) if key is None}
+        return (self._keys, self._places) == (other._keys, other._places) and all(
+            new is old or id(new) not in lasting for old, new in zip(self._items, other._items)
+        )
+
+
+class WithReplacement(_FromPopulation):
+    """`choices`, which gives a tuple of places; or with k None, `choice`, which gives one."""
+
+    def __init__(
+        self, script: Script, items: Sequence[Any], k: int | None, weights: Any = None, is_cumulative: bool = False
+    ) -> None:
+        if type(items) is range:
+            _check_paths(len(items))
+        totals = self._group(items, None if weights is None else _read_weights(script, weights, is_cumulative))
+        whole = fmpq(len(items)) if weights is None else ZERO + sum(totals.values())
+        if not whole:
+            raise ValueError("Total of weights must be greater than zero")
+        self._k, self._chances = k, {place: total / whole for place, total in totals.items()}
+        for chance in self._chances.values() if not all_rational(totals.values()) else ():
+            if not (script.ring.assume_positive(chance) if has_symbols(chance) else sign(chance) > 0):
+                raise RulesError(
+                    f"no values of the symbols make the chance {brief(to_sympy(chance))} positive along with the "
+                    f"others. Correct the signs of the weights {brief(weights)}."
+                )
+        if k is not None:
+            _check_paths(len(totals) ** min(k, 64))
+
+    def branches(self) -> Iterator[tuple[Any, Element]]:
+        if (k := self._k) is None:
+            return iter(self._chances.items())
+        first, *others = chances = list(self._chances.values())
+        if all(other == first for other in others):
+            return zip(product(self._chances, repeat=k), repeat(first**k))
+        return zip(product(self._chances, repeat=k), (math.prod(own, start=ONE) for own in product(chances, repeat=k)))
+
+    def probe(self, generator: random.Random) -> tuple[Any, int]:
+        places = list(self._chances)
+        if self._k is None:
+            return generator.choice(places), len(places)
+        return generator.choices(places, k=self._k), len(places) ** self._k
+
+    def matches(self, other: Any) -> bool:
+        return (self._k, self._chances) == (other._k, other._chances) and self._has_same_items(other)
+
+
+def _read_weights(script: Script, given: list[Any], is_cumulative: bool) -> list[Element]:
+    if not is_cumulative and set(map(type, given)) == {int} and min(given) >= 0:
+        return given  # the usual case, several times faster
+    try:
+        weights = lift(map(script.read_weight, given))
+    except RulesError as error:
+        raise located(error, f"the weights {brief(given)}") from None
+    if is_cumulative:
+        weights = [high - low for low, high in pairwise([ZERO, *weights])]
+    if any(not has_symbols(weight) and sign(weight) < 0 for weight in weights):
+        rule = "cum_weights must not fall" if is_cumulative else "weights must be 0 or more"
+        raise RulesError(f"{rule}, but they are {brief(given)}. Correct them.")
+    return weights
+
+
+class WithoutReplacement(_FromPopulation):
+    """`sample` and `shuffle`, which give a tuple of places."""
+
+    def __init__(self, script: Script, items: Sequence[Any], k: int, counts: list[int] | None = None) -> None:
+        if type(items) is range:
+            _check_paths(len(items))
+        if counts is not None:
+            if min(counts, default=0) < 0:
+                raise RulesError(f"counts must be 0 or more, but they are {brief(counts)}. Correct them.")
+            if not (set(map(type, counts)) == {int} and len(counts) == len(items) and 0 < k <= sum(counts)):
+                _VALIDATOR.sample(items, k, counts=counts)
+        elif not 0 <= k <= len(items):
+            _VALIDATOR.sample(items, k)
+        self._k, self._counts = k, self._group(items, counts)
+        _check_paths(math.perm(len(self._counts), min(k, len(self._counts), 64)))
+
+    def branches(self) -> Iterator[tuple[tuple[int, ...], Element]]:
+        size = sum(self._counts.values())
+        each = fmpq(1, math.perm(size, self._k))
+        if size == len(self._counts) or not self._k:
+            return zip(permutations(self._counts, self._k), repeat(each))
+        return self._orders(each)
+
+    def _orders(self, each: fmpq) -> Iterator[tuple[tuple[int, ...], Element]]:
+        places = list(self._counts)
+        stack: list[tuple[tuple[int, ...], tuple[int, ...], fmpq]] = [((), tuple(self._counts.values()), each)]
+        while stack:
+            taken, left, chance = stack.pop()
+            if len(taken) == self._k - 1:
+                yield from [((*taken, place), chance * n) for place, n in zip(places, left) if n]
+            else:
+                stack += [
+                    ((*taken, places[g]), (*left[:g], left[g] - 1, *left[g + 1 :]), chance * left[g])
+                    for g in reversed(range(len(left)))
+                    if left[g]
+                ]
+
+    def probe(self, generator: random.Random) -> tuple[list[int], int]:
+        left, taken, width = Counter(self._counts), [], 1
+        for _ in range(self._k):
+            taken.append(generator.choice(list(left)))
+            width *= len(left)
+            left -= {taken[-1]: 1}  # type: ignore[arg-type]
+        return taken, width
+
+    def matches(self, other: Any) -> bool:
+        return (self._k, self._counts) == (other._k, other._counts) and self._has_same_items(other)

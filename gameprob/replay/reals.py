@@ -1,0 +1,218 @@
+"""Traced real numbers: polynomials in the uniform draws, whose comparisons fork the run."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import wraps
+from typing import Any, NoReturn
+
+import sympy
+from flint import fmpq
+
+from gameprob.errors import GameProbError, RulesError, brief
+from gameprob.exact.reading import read_number
+from gameprob.polytopes.affine import Affine, as_affine
+from gameprob.polytopes.ring import Polynomial
+from gameprob.replay.real_laws import Floor, IsBelow
+from gameprob.replay.script import Script
+
+__all__ = ["Real", "holds_reals", "mapped", "traced"]
+
+HALF = Fraction(1, 2)
+
+
+def _guarded(method: Callable[..., Any]) -> Callable[..., Any]:
+    """A refusal ends the run, even if the user's code catches it."""
+
+    @wraps(method)
+    def guarded(self: "Real", *arguments: Any) -> Any:
+        try:
+            return method(self, *arguments)
+        except GameProbError as error:
+            self.script.fail(error)
+
+    return guarded
+
+
+def traced(script: Script, value: Affine | Polynomial) -> Any:
+    """A `Real`, or a plain number if the value depends on no draw."""
+    form = value if type(value) is Affine else as_affine(script.ring, value)
+    if form is None or form.terms:
+        return Real(script, value if form is None else form)
+    if type(form.constant) is not fmpq:
+        return script.ring.expression(form.constant)
+    return int(form.constant.p) if form.constant.q == 1 else Fraction(int(form.constant.p), int(form.constant.q))
+
+
+def _is_infinite(number: Any) -> bool:
+    return isinstance(number, float | sympy.Number) and abs(number) == math.inf
+
+
+class Real:
+    """`value` is an `Affine` where it can be. Two reals that differ as polynomials are equal with chance 0."""
+
+    __slots__ = ("script", "value")
+
+    def __init__(self, script: Script, value: Affine | Polynomial) -> None:
+        self.script, self.value = script, value
+
+    def polynomial(self) -> Polynomial:
+        return self.value.polynomial(self.script.ring) if type(self.value) is Affine else self.value
+
+    def _operand(self, other: Any) -> "Real":
+        if type(other) is not Real:
+            return Real(self.script, Affine(self.script.ring.read(other)))
+        if other.script is not self.script:
+            raise RulesError("a real draw was kept from another call. Keep all that matters in the state.")
+        return other
+
+    @_guarded
+    def _plus(self, other: Any, factor: int) -> Any:
+        other = self._operand(other)
+        if type(self.value) is type(other.value) is Affine:
+            return traced(self.script, self.value.plus(other.value, factor))
+        return traced(self.script, self.polynomial() + factor * other.polynomial())
+
+    def __add__(self, other: Any) -> Any:
+        return self._plus(other, 1)
+
+    def __sub__(self, other: Any) -> Any:
+        return self._plus(other, -1)
+
+    def __rsub__(self, other: Any) -> Any:
+        return -self + other
+
+    @_guarded
+    def __mul__(self, other: Any) -> Any:
+        factor = self._operand(other)
+        if type(self.value) is Affine and type(other) is not Real and type(factor.value.constant) is fmpq:
+            return traced(self.script, self.value.times(factor.value.constant))
+        return traced(self.script, self.polynomial() * factor.polynomial())
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> Any:
+        return self * -1
+
+    def __pos__(self) -> Any:
+        return self
+
+    @_guarded
+    def __truediv__(self, other: Any) -> Any:
+        return other.__rtruediv__(self) if type(other) is Real else self * (1 / read_number(other))
+
+    def __rtruediv__(self, other: Any) -> NoReturn:
+        self._refuse("dividing by a real draw gives no polynomial. Multiply out: write x < 2 * y for x / y < 2.")
+
+    @_guarded
+    def __pow__(self, power: Any) -> Any:
+        exponent: Any = None if type(power) is Real else read_number(power)
+        if type(exponent) is not fmpq or exponent.q != 1 or not 0 <= exponent <= 1000:
+            self._refuse(f"a real draw may be raised only to a whole power from 0 to 1,000, not {brief(power)}.")
+        return traced(self.script, self.polynomial() ** int(exponent.p))
+
+    def __rpow__(self, base: Any) -> NoReturn:
+        self._refuse("a real draw in an exponent gives no polynomial. Estimate this with montecarlo.simulate.")
+
+    def _fork(self, *request: Any) -> Any:
+        answer, self.script.region = self.script.draw(request)
+        return answer
+
+    def __lt__(self, other: Any) -> bool:
+        return bool(other > 0) if _is_infinite(other) else self._fork(IsBelow, self, other)  # type: ignore[no-any-return]
+
+    def __gt__(self, other: Any) -> bool:
+        return not (self == other or self < other)
+
+    def __le__(self, other: Any) -> bool:
+        return self == other or self < other
+
+    def __ge__(self, other: Any) -> bool:
+        return not self < other
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Real and type(self.value) is type(other.value) and bool(self.value == other.value)
+
+    def __hash__(self) -> int:
+        return hash(self.value.terms if type(self.value) is Affine else len(self.value))
+
+    def __abs__(self) -> Any:
+        return -self if self < 0 else self
+
+    def __floor__(self) -> int:
+        return self._fork(Floor, self)  # type: ignore[no-any-return]
+
+    def __ceil__(self) -> int:
+        return math.floor(self) + 1
+
+    def __trunc__(self) -> int:
+        whole = math.floor(self)
+        return whole + (whole < 0)
+
+    __int__ = __trunc__
+
+    def __round__(self, places: int | None = None) -> Any:
+        if places is None:
+            return math.floor(self + HALF)
+        return float(round(self * (scale := Fraction(10) ** places)) / scale)
+
+    def __floordiv__(self, other: Any) -> int:
+        return math.floor(self / other)  # type: ignore[no-any-return]
+
+    def __mod__(self, other: Any) -> Any:
+        return self - self // other * read_number(other)
+
+    def __divmod__(self, other: Any) -> tuple[int, Any]:
+        return self // other, self % other
+
+    def __float__(self) -> NoReturn:
+        self._refuse(
+            "float() of a real draw would lose the exact answer, and math.sqrt, math.log and the like call it. Add, "
+            "scale, multiply, compare or round the draw; or estimate this with montecarlo.simulate."
+        )
+
+    def __format__(self, style: str = "") -> NoReturn:
+        self._refuse("a real draw stands for all its values at once, so it cannot be made text. Leave out the print.")
+
+    __str__ = __format__
+
+    def __repr__(self) -> str:
+        return "<real>"
+
+    def __deepcopy__(self, memory: Any = None) -> "Real":
+        return self
+
+    __copy__ = __deepcopy__
+
+    def _sympy_(self) -> NoReturn:
+        """SymPy then leaves the operation to this class, where it would otherwise call `float`."""
+        raise sympy.SympifyError(self)
+
+    def _refuse(self, message: str) -> NoReturn:
+        self.script.fail(RulesError(message))
+
+
+def mapped(value: Any, kind: type, change: Callable[[Any], Any]) -> Any:
+    """With each part of this kind changed, within tuples, frozensets and dataclasses. If none is, the same object."""
+    if type(value) is kind:
+        return change(value)
+    if isinstance(value, tuple | frozenset):
+        old = list(value)
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+        names = [field.name for field in dataclasses.fields(value) if field.init]
+        old = [getattr(value, name) for name in names]
+    else:
+        return value
+    new = [mapped(part, kind, change) for part in old]
+    if all(a is b for a, b in zip(old, new)):
+        return value
+    if isinstance(value, tuple | frozenset):
+        return type(value)(*new) if hasattr(value, "_fields") else type(value)(new)  # type: ignore[arg-type]
+    return dataclasses.replace(value, **dict(zip(names, new)))
+
+
+def holds_reals(value: Any) -> bool:
+    found: list[Real] = []
+    mapped(value, Real, lambda real: found.append(real) or real)  # type: ignore[func-returns-value]
+    return bool(found)

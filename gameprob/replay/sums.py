@@ -1,0 +1,57 @@
+"""Adds up the paths of a function of `rng`, in memory that grows with its outcomes."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from flint import fmpq
+
+from gameprob import limits
+from gameprob.errors import RulesError, UndefinedError, brief
+from gameprob.exact.elements import ONE, ZERO, Element
+from gameprob.polytopes.cells import integral
+from gameprob.polytopes.ring import Polynomial
+from gameprob.replay.paths import Replayer
+from gameprob.replay.reals import Real, holds_reals
+
+__all__ = ["REAL_AMOUNTS", "RealOutcome", "masses"]
+
+REAL_AMOUNTS: Any = object()
+
+
+class RealOutcome(UndefinedError):
+    """A result holds a real draw, so the results cannot be listed."""
+
+
+def masses(replayer: Replayer, play: Callable[[Any], Any], *, of_amounts: bool = False) -> dict[Any, Element]:
+    """The chance of each result. With `of_amounts`, the results that are reals add up under `REAL_AMOUNTS`."""
+    script, most = replayer.script, limits.current().states
+    totals: dict[Hashable, Element] = {}
+    irrational: dict[tuple[Hashable, Element], Polynomial] = {}  # the integrals, under each result and their factor
+    for result, chance, region in replayer.paths(play):
+        mass, value = chance, ONE
+        if script.reals:
+            if of_amounts and type(result) is Real:
+                result, value = REAL_AMOUNTS, result.polynomial()
+            elif holds_reals(result):
+                raise RealOutcome(
+                    f"the result {brief(result)} holds a real draw, so it takes infinitely many values. Round it with "
+                    "int(), or ask for a probability or an expectation."
+                )
+            volume = sum((integral(script.ring, cell, value) for cell in region), ZERO)
+            mass = chance * volume if type(volume) is fmpq else ZERO
+        try:
+            totals[result] += mass
+        except KeyError:
+            totals[result] = mass
+            if len(totals) > most:
+                limits.check("states", len(totals), "listing these results", "Return only what the question needs")
+        except TypeError:
+            raise RulesError(
+                f"a result must be hashable, but the function gave {brief(result)}. Use tuples and frozensets."
+            ) from None
+        if script.reals and type(volume) is not fmpq:
+            factor, volume = (ONE, chance * volume) if type(chance) is fmpq else (chance, volume)
+            irrational[result, factor] = irrational.get((result, factor), ZERO) + volume
+    for (result, factor), volume in irrational.items():
+        totals[result] += factor * script.ring.element(volume)
+    return totals
