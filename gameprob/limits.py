@@ -36,6 +36,8 @@ class Limits:
     paths: int = _limit(10_000_000, "paths")
     draws: int = _limit(1_000, "draws in one run")
     reals: int = _limit(16, "real numbers at once")
+    shapes: int = _limit(5_000, "shapes of state")
+    real_steps: int = _limit(300, "steps")
     cells: int = _limit(10_000, "cells")
     constants: int = _limit(24, "different roots or symbols")
     irrationals: int = _limit(32, "dimensions spanned by the irrational numbers")

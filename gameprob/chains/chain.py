@@ -9,13 +9,16 @@ import numpy as np
 import sympy
 
 from gameprob.chains.absorption import Absorption
-from gameprob.chains.from_matrix import find_start, table_of
 from gameprob.chains.fundamental_matrix import NEVER_ENDS, Occupancy, Question
 from gameprob.chains.hitting_times import HittingTime
 from gameprob.chains.length import Length
 from gameprob.chains.rewards import RewardProcess
 from gameprob.chains.total import Total
 from gameprob.chains.transient_analysis import TransientDistribution
+from gameprob.chains.with_reals import RealTime, RealTotal
+from gameprob.continuous import questions
+from gameprob.continuous.graph import STEP, ShapeGraph
+from gameprob.continuous.tracing import following, policy_of, trace_rules
 from gameprob.errors import UndefinedError, brief, refuse_symbols
 from gameprob.exact.elements import ONE, ZERO, to_sympy
 from gameprob.exact.precision import read_digits
@@ -28,10 +31,12 @@ from gameprob.linalg.ball_systems import BallSolver, to_digits, warn_if_slow
 from gameprob.linalg.linear_systems import exact_solver
 from gameprob.linalg.sparse import Array
 from gameprob.progress import showing
+from gameprob.replay.sums import RealOutcome
 from gameprob.rules.answers import Answers, fingerprint
 from gameprob.rules.callbacks import ask, check_function
 from gameprob.rules.checks import is_function
 from gameprob.rules.explorer import read_max_states
+from gameprob.rules.from_matrix import find_start, table_of
 from gameprob.rules.results import ENDLESS, ResultDict, grouped, groups
 from gameprob.rules.rulebook import Rules, simulated_step
 from gameprob.rules.states import State, check_hashable
@@ -71,7 +76,7 @@ class Chain(Stored):
         ({0: 7/10, 10: 3/10}, 21)
     """
 
-    __slots__ = ("_start", "_table", "_tables")
+    __slots__ = ("_graph", "_start", "_table", "_tables")
     _kind = "chain"
 
     def __init__(self, start: State, step: Callable[[State], Any], *, max_states: int | None = None) -> None:
@@ -79,14 +84,19 @@ class Chain(Stored):
         check_function(step, "step", required=True)
         self._start = start
         self._table: TransitionTable | None = None
+        self._graph: ShapeGraph | None = None  # in place of the table, if states hold real numbers
         rules = Rules(step, read_max_states(max_states))
-        self._tables = TableCache(partial(explore, step=step, max_states=rules.max_states), rules=rules)
+        self._tables = TableCache(
+            partial(explore, step=step, max_states=rules.max_states),
+            rules=rules,
+            trace_from=partial(trace_rules, rules=rules),
+        )
 
     @classmethod
     def _over(cls, tables: TableCache, start: State) -> Self:
         check_hashable(start)
         chain = cls.__new__(cls)
-        chain._start, chain._tables, chain._table = start, tables, tables.explored(start)
+        chain._start, chain._tables, chain._table, chain._graph = start, tables, tables.explored(start), None
         return chain
 
     @classmethod
@@ -96,12 +106,33 @@ class Chain(Stored):
         return chain
 
     def _data(self) -> dict[str, Any]:
-        return {"table": explored(self)[0], "start": self._start}
+        graph = self._traced()
+        return {"start": self._start, **({"graph": graph} if graph else {"table": explored(self)[0]})}
 
-    def _restore(self, table: TransitionTable, start: State) -> None:
-        self._start, self._table, self._tables = start, table, TableCache(None, [table])
+    def _restore(self, start: State, table: Any = None, graph: Any = None) -> None:
+        self._start, self._table, self._graph = start, table, graph
+        if graph is None:
+            self._tables = TableCache(None, [table])
+        else:
+            self._tables = TableCache(
+                None, trace_from=partial(following, graph, policy=policy_of(graph, lambda s: STEP))
+            )
+
+    def _traced(self) -> ShapeGraph | None:
+        """Explore the chain, and give its shapes if its states hold real numbers."""
+        if self._table is None and self._graph is None:
+            try:
+                self._table = self._tables.holding(self._start)
+            except RealOutcome:
+                pass
+            else:
+                return None
+            self._graph = self._tables.trace_from(self._start)
+        return self._graph
 
     def __repr__(self) -> str:
+        if self._graph is not None:
+            return f"<Chain from {brief(self._start)}: {len(self._graph.shapes):,} shapes of state with real numbers>"
         if self._table is None:
             return f"<Chain from {brief(self._start)}, not yet explored>"
         shown = self._shown()
@@ -270,6 +301,8 @@ class Chain(Stored):
             return chance if chance or digits is None else sympy.Float(0, read_digits(digits))
         digits = None if digits is None else read_digits(digits)
         with showing(progress):
+            if graph := self._traced():
+                return questions.prob(graph, target, given, digits)
             marked = self._select(target)
             if given is not None:
                 ending = self._ending(given)
@@ -320,6 +353,9 @@ class Chain(Stored):
             >>> ruin.outcomes()
             {0: 2/3, 3: 1/3}
         """
+        with showing(progress):
+            if graph := self._traced():
+                return questions.outcomes(graph, by, given, None if digits is None else read_digits(digits))
         return self._by_state("outcomes", by, digits, progress, given)
 
     def length(self, *, until: Any = None, given: Any = None, progress: bool = True) -> Length:
@@ -343,6 +379,9 @@ class Chain(Stored):
             (2, 8/3, 1)
         """
         with showing(progress):
+            if graph := self._traced():
+                answers = graph.answers.under("length") if until is None and given is None else Answers()
+                return Length(RealTime(questions.length_of(graph, until, given), given is not None), answers)
             table, start = explored(self)
             stops, wanted = (None if target is None else self._select(target) for target in (until, given))
             absorption = Absorption.of(table, stops, wanted)
@@ -385,6 +424,8 @@ class Chain(Stored):
         check_function(reward, "reward")
         check_function(payoff, "payoff")
         with showing(progress):
+            if graph := self._traced():
+                return RealTotal(questions.total_of(graph, reward, payoff, given), given is not None)
             table, start = explored(self)
             answers = self._answers().under("total") if reward is None and payoff is None else Answers()
             process = RewardProcess.of(table, start, reward, payoff)
@@ -567,18 +608,26 @@ class Chain(Stored):
 
 def explored(chain: Chain) -> tuple[TransitionTable, int]:
     """The chain's table, and the number of its start there."""
+    chain._traced()
     if chain._table is None:
-        chain._table = chain._tables.holding(chain._start)
+        raise UndefinedError(
+            "this chain's states hold real numbers, so they cannot be listed. Ask for prob(), outcomes(by=...), "
+            "length() or total(); or round the draws with int()."
+        )
     return chain._table, chain._table.numbers(chain._start)[0]
 
 
 def simulated_rules(chain: Chain) -> Rules | None:
     """The user's functions, if they draw from an `rng`. If they do so at the start, nothing is explored."""
-    if (rules := chain._tables.rules) is None:
-        return None
+    if (rules := chain._tables.rules) is None or chain._graph is not None:
+        return rules
     if chain._table is None and not rules.has_moves and is_function(ask(rules.moves, chain.start)):
         return rules
-    return rules if explored(chain)[0].calls_rng else None
+    try:
+        chain._table = chain._table or chain._tables.holding(chain._start)
+    except RealOutcome:
+        return rules
+    return rules if chain._table.calls_rng else None
 
 
 def chain_over(tables: TableCache, start: State) -> Chain:

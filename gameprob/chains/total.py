@@ -224,18 +224,18 @@ class Total(Stored):
         if has_symbols(bound := read_element(k)):
             raise RulesError(f"{name} takes a number, not {brief(k)}.")
 
-        def compute() -> Element:
-            flow = self._rising or RisingFlow(Flow(self._process, self._states), self._start)
-            if not flow.applies:
-                finite = self._masses()
-                lost = ONE - sum((mass for _, mass in finite), ZERO) if self._infinity in signs - {0} else ZERO
-                return sum((mass for total, mass in finite if sign(total - bound) in signs), lost)
-            self._rising = None  # so that work cut short is never resumed
-            totals, self._rising = flow.totals(bound), flow
-            return sum((mass for total, mass in totals.items() if sign(total - bound) in signs), ZERO) / self._chance()
-
         with showing(progress):
-            return to_sympy(self._answers.get((name, to_sympy(bound)), compute))
+            return to_sympy(self._answers.get((name, to_sympy(bound)), lambda: self._within(bound, signs)))
+
+    def _within(self, bound: Element, signs: set[int]) -> Element:
+        flow = self._rising or RisingFlow(Flow(self._process, self._states), self._start)
+        if not flow.applies:
+            finite = self._masses()
+            lost = ONE - sum((mass for _, mass in finite), ZERO) if self._infinity in signs - {0} else ZERO
+            return sum((mass for total, mass in finite if sign(total - bound) in signs), lost)
+        self._rising = None  # so that work cut short is never resumed
+        totals, self._rising = flow.totals(bound), flow
+        return sum((mass for total, mass in totals.items() if sign(total - bound) in signs), ZERO) / self._chance()
 
     def _masses(self) -> list[tuple[Element, Element]]:
         """Each finite total with its chance."""

@@ -13,7 +13,7 @@ from gameprob.exact.precision import bits_for, bounds, floats, precision, workin
 from gameprob.exact.sympy_internals import unchecked_root
 from gameprob.storage import reduced
 
-__all__ = ["coefficients_of", "largest_real_root", "polynomial_of", "real_root_count", "root_ball"]
+__all__ = ["coefficients_of", "largest_real_root", "polynomial_of", "real_root_count", "real_roots", "root_ball"]
 
 Coefficients = tuple[int, ...]  # the constant term first
 _X = sympy.Symbol("x")
@@ -34,6 +34,12 @@ def largest_real_root(polynomials: list[fmpz_poly], among: Callable[[], arb] | N
             rivals = [rival for rival, ball in zip(rivals, balls) if ball.overlaps(window)]
         bits *= 2
     return _root(*rivals[0])
+
+
+def real_roots(polynomial: fmpz_poly) -> list[Any]:
+    """Its different real roots, each a `Rational` or a `CRootOf`."""
+    factors = [tuple(map(int, factor.coeffs())) for factor in (_factors(polynomial) if polynomial.degree() > 0 else ())]
+    return [_root(factor, i) for factor in factors for i in range(len(_brackets(factor)))]
 
 
 @lru_cache(maxsize=512)

@@ -18,6 +18,8 @@ _FUNCTIONS = {
     sympy.sin: arb.sin,
     sympy.cos: arb.cos,
     sympy.tan: arb.tan,
+    sympy.sinh: arb.sinh,
+    sympy.cosh: arb.cosh,
     sympy.asin: arb.asin,
     sympy.acos: arb.acos,
     sympy.atan: arb.atan,

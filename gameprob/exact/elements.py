@@ -18,7 +18,7 @@ from gameprob.errors import RulesError, UndefinedError, brief
 from gameprob.exact.algebraic_numbers import coefficients_of
 from gameprob.exact.balls import enclose
 from gameprob.exact.decimals import sign_of
-from gameprob.exact.long_rationals import rational
+from gameprob.exact.long_rationals import printable, rational
 from gameprob.exact.plain_data import from_plain, to_plain
 from gameprob.exact.polynomials import fraction_in, in_one_variable, leaves, to_expression
 from gameprob.exact.precision import precision, working_bits
@@ -28,6 +28,7 @@ from gameprob.storage import reduced
 __all__ = [
     "ONE",
     "ZERO",
+    "ClosedForm",
     "Element",
     "Formula",
     "all_rational",
@@ -236,6 +237,39 @@ class Formula:
         return (top.quo_ground(bottom.LC()).as_expr() / bottom.monic().as_expr()).xreplace(stand_ins)
 
 
+class ClosedForm:
+    """Any real number that SymPy can write, such as e. It mixes with fractions, but is not kept in a normal form."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __bool__(self) -> bool:
+        return bool(sign_of(self.value))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("closed form", value=self.value)
+
+    def expression(self) -> Any:
+        """A polynomial is expanded. A ratio is factored, with each sum made positive."""
+        if not any(power.exp.is_negative and power.base.is_Add for power in self.value.atoms(sympy.Pow)):
+            return printable(self.value.expand())
+        if self.value.has(sympy.CRootOf):
+            return self.value
+        powers = [factor.as_base_exp() for factor in sympy.Mul.make_args(sympy.factor(self.value))]
+        sides = [sign_of(base) or 1 if base.is_Add and n.is_Integer else 1 for base, n in powers]
+        return sympy.Mul(*(part for (base, n), side in zip(powers, sides) for part in (side**n, (side * base) ** n)))
+
+
+def _on_closed_forms(name: str) -> Any:
+    return lambda self, other: ClosedForm(
+        getattr(self.value, name)(other.value if type(other) is ClosedForm else to_sympy(other))
+    )
+
+
+for _name in "add radd sub rsub mul rmul truediv rtruediv pow".split():  # noqa: SIM905
+    setattr(ClosedForm, f"__{_name}__", _on_closed_forms(f"__{_name}__"))
+
+
 def _content(polynomial: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
     """Split off only a constant and powers of the variables."""
     scale = ZERO
@@ -289,7 +323,7 @@ def _composed(value: Formula, generator: Any, field: Field) -> Element:
 
 def to_sympy(value: Element) -> Any:
     """An element as the SymPy object that users get."""
-    return value.expression() if isinstance(value, Formula) else rational(value)
+    return value.expression() if isinstance(value, (Formula, ClosedForm)) else rational(value)
 
 
 def all_rational(values: Iterable[Element]) -> bool:
@@ -320,6 +354,8 @@ def has_symbols(value: Element) -> bool:
 
 def ball(value: Element) -> arb:
     """An element without symbols at the working precision. A ball stays as it is."""
+    if type(value) is ClosedForm:
+        return enclose(value.value) if value else arb(0)
     if not isinstance(value, Formula):
         return value if type(value) is arb else arb(value)
     bits = wanted = working_bits()
@@ -338,6 +374,8 @@ def is_negative(value: Element) -> bool:
 
 def sign(value: Element, positive: Iterable[Element] = ()) -> int:
     """-1, 0 or 1, proved. With symbols, the proof may use their assumptions and that `positive` are so."""
+    if type(value) is ClosedForm:
+        return sign_of(value.value)
     if not isinstance(value, Formula):
         return (value > 0) - (value < 0)  # type: ignore[no-any-return]
     if not has_symbols(value):

@@ -4,7 +4,6 @@ from array import array
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import compress, islice, pairwise
-from operator import index as as_integer
 from operator import not_, sub
 from typing import Any
 
@@ -15,7 +14,7 @@ from gameprob.exact.elements import Element, lift, read_element
 from gameprob.games.arena import Arena
 from gameprob.linalg.sparse import SparseMatrix
 from gameprob.rules.callbacks import ask, ask_each
-from gameprob.rules.checks import check_symbols, place_of
+from gameprob.rules.checks import check_symbols, place_of, read_player
 from gameprob.rules.explorer import Batch, Explorer
 from gameprob.rules.rulebook import Rules
 from gameprob.rules.states import State
@@ -110,19 +109,7 @@ def _read_players(player: Callable[[State], Any], states: list[State]) -> "array
     with suppress(TypeError, OverflowError):
         if min(numbers := array("i", raw), default=0) >= 0:
             return numbers
-    return array("i", map(_read_player, raw, states))
-
-
-def _read_player(raw: Any, state: State) -> int:
-    try:
-        number = as_integer(raw)
-    except TypeError:
-        number = -1
-    if not 0 <= number < 2**31:
-        raise RulesError(
-            f"player gave {brief(raw)} for state {brief(state)}. Number the players 0, 1, ...", state=state
-        )
-    return number
+    return array("i", map(read_player, raw, states))
 
 
 def _read_payoffs(payoff: Callable[[State], Any], states: list[State], explorer: Explorer) -> Iterator[int]:

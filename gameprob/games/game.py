@@ -1,6 +1,7 @@
 """A game with choices, written as rules."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
@@ -8,13 +9,16 @@ from typing import Any, Literal
 import numpy as np
 
 from gameprob.chains.chain import Chain, chain_over
-from gameprob.errors import RulesError, brief
+from gameprob.continuous.graph import ShapeGraph
+from gameprob.continuous.tracing import following, policy_of, trace_rules
+from gameprob.errors import RulesError, UndefinedError, brief
 from gameprob.games.arena import Arena
 from gameprob.games.exploration import explore_game
 from gameprob.games.policy_iteration import ZeroSumPlay
 from gameprob.games.reduction import solve_reduced, solve_whole
-from gameprob.games.solution import Solution
+from gameprob.games.solution import RealSolution, Solution
 from gameprob.progress import showing
+from gameprob.replay.sums import RealOutcome
 from gameprob.rules.callbacks import ask, check_function
 from gameprob.rules.checks import is_function
 from gameprob.rules.explorer import read_max_states
@@ -58,7 +62,7 @@ class Game(Stored):
         (3/4, 'try')
     """
 
-    __slots__ = ("_arena", "_rules", "_solutions", "_start")
+    __slots__ = ("_arena", "_graph", "_rules", "_solutions", "_start")
     _kind = "game"
 
     def __init__(
@@ -78,15 +82,29 @@ class Game(Stored):
         self._start = start
         self._rules: Any = Rules(moves, read_max_states(max_states), True, player, payoff, reward)  # None once loaded
         self._arena: Arena | None = None
+        self._graph: ShapeGraph | None = None  # in place of the arena, if states hold real numbers
         self._solutions: dict[bool, Solution] = {}  # by whether they minimise
 
     def _data(self) -> dict[str, Any]:
-        return {"arena": arena_of(self), "solutions": self._solutions}
+        graph = self._traced()
+        return {"solutions": self._solutions, **({"graph": graph} if graph else {"arena": self._arena})}
 
-    def _restore(self, arena: Arena, solutions: dict[bool, Solution]) -> None:
-        self._start, self._rules, self._arena, self._solutions = arena.states[0], None, arena, solutions
+    def _restore(self, solutions: dict[bool, Solution], arena: Any = None, graph: Any = None) -> None:
+        self._rules, self._arena, self._graph, self._solutions = None, arena, graph, solutions
+        self._start = arena.states[0] if graph is None else graph.shapes[0].template
+
+    def _traced(self) -> ShapeGraph | None:
+        """Explore the game, and give its shapes if its states hold real numbers."""
+        if self._arena is None and self._graph is None:
+            with suppress(RealOutcome):
+                self._arena = explore_game(self._start, self._rules)
+            if self._arena is None:
+                self._graph = trace_rules(self._start, self._rules)
+        return self._graph
 
     def __repr__(self) -> str:
+        if self._graph is not None:
+            return f"<Game from {brief(self._start)}: {len(self._graph.shapes):,} shapes of state with real numbers>"
         if (arena := self._arena) is None:
             return f"<Game from {brief(self._start)}, not yet explored>"
         return f"<Game from {brief(self._start)}: {len(arena.states):,} states, {len(arena.labels):,} moves>"
@@ -107,7 +125,7 @@ class Game(Stored):
     def solve(self, *, minimize: bool = False, progress: bool = True) -> Solution:
         """The optimal policy and the value of the game, by backward induction or by policy iteration. Both are proved.
 
-        Loops are allowed for one player, and for two who are opposed (a zero-sum game).
+        Loops are allowed for one player, and for two who are opposed (a zero-sum game), unless states hold reals.
 
         Args:
             minimize: makes plain numbers costs to player 0.
@@ -129,7 +147,10 @@ class Game(Stored):
         """
         if (minimize := bool(minimize)) not in self._solutions:
             with showing(progress):
-                self._solutions[minimize] = solve(arena_of(self), minimize, rules=self._rules)
+                if graph := self._traced():
+                    self._solutions[minimize] = RealSolution(graph, minimize, self._rules)
+                else:
+                    self._solutions[minimize] = solve(arena_of(self), minimize, rules=self._rules)
         return self._solutions[minimize]
 
     def chain(self, strategy: Callable[[State], Any]) -> Chain:
@@ -151,9 +172,16 @@ class Game(Stored):
         """
         check_function(strategy, "strategy", required=True)
         rules = self._rules and replace(self._rules, strategy=strategy)
-        return chain_over(TableCache(partial(self._table, strategy), rules=rules), self._start)
+        tables = TableCache(partial(self._table, strategy), rules=rules, trace_from=partial(self._followed, strategy))
+        return chain_over(tables, self._start)
+
+    def _followed(self, strategy: Callable[[State], Any], start: State) -> ShapeGraph:
+        graph = self._traced() or trace_rules(self._start, self._rules)
+        return following(graph, start, policy_of(graph, strategy))
 
     def _table(self, strategy: Callable[[State], Any], starts: list[State]) -> TransitionTable:
+        if self._traced():
+            raise RealOutcome
         arena, functions = arena_of(self), RngRows()
 
         def choose(i: int) -> int | dict[int, Any]:
@@ -170,8 +198,9 @@ class Game(Stored):
 
 
 def arena_of(game: Game) -> Arena:
+    game._traced()
     if game._arena is None:
-        game._arena = explore_game(game._start, game._rules)
+        raise UndefinedError("this game's states hold real numbers, so they cannot be listed. Ask for solve().")
     return game._arena
 
 

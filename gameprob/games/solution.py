@@ -7,6 +7,11 @@ from typing import Any
 import sympy
 
 from gameprob.chains.chain import Chain, chain_over
+from gameprob.continuous.graph import ShapeGraph
+from gameprob.continuous.induction import Induction
+from gameprob.continuous.lookup import Lookup
+from gameprob.continuous.sections import Section
+from gameprob.continuous.tracing import following
 from gameprob.errors import RulesError, brief
 from gameprob.exact.decimals import to_decimal
 from gameprob.games.optimal_play import OptimalPlay
@@ -18,13 +23,14 @@ from gameprob.rules.states import State
 from gameprob.rules.transition_table import TableCache
 from gameprob.storage import Stored
 
-__all__ = ["Solution"]
+__all__ = ["RealSolution", "Solution", "section_of"]
 
 
 class Solution(Stored):
     """The optimal policy of a game and its value function, both proved. Get one from `Game.solve()`.
 
-    A value is a number or a tuple, like the game's payoffs.
+    A value is a number or a tuple, like the game's payoffs. Where a state holds real numbers, write numbers in their
+    places. For `value_at`, `move_values` and `thresholds`, one may be a symbol, and values are then `Piecewise`.
 
     Examples:
         >>> from gameprob import Game
@@ -50,10 +56,7 @@ class Solution(Stored):
         self._rules = None
 
     def __repr__(self) -> str:
-        shares = self._value if isinstance(self._value, tuple) else (self._value,)
-        shown = ", ".join(map(_summary, shares[:8])) + ", ..." * (len(shares) > 8)
-        value = f"({shown})" if self._arena.has_tuples else shown
-        return f"<Solution of {len(self._arena.states):,} states: value {value}>"
+        return f"<Solution of {len(self._arena.states):,} states: value {_summary(self._value)}>"
 
     def _shaped(self, shares: tuple[Any, ...]) -> Any:
         return shares if self._arena.has_tuples else shares[0]
@@ -172,11 +175,33 @@ class Solution(Stored):
         """
         i = self._arena.number(state)
         if self._arena.final[i]:
-            raise RulesError(
-                f"the game is over in state {brief(state)}, so there is no move. Ask for value_at().", state=state
-            )
+            raise _is_over(state)
         with showing(progress):
             return self._arena.labels[self._play.chosen_move(i)]
+
+    def thresholds(self, state: State, *, progress: bool = True) -> tuple[Any, ...]:
+        """The values of a real number in the state at which the best move changes.
+
+        Args:
+            state: a state with a symbol in the place of one real number, and numbers for any others.
+            progress: whether long work may show a progress bar.
+
+        Returns:
+            The thresholds in ascending order, each a fraction or the root of its minimal polynomial.
+
+        Raises:
+            RulesError: if no state holds a real number, or this one does not hold just one symbol.
+
+        Examples:
+            >>> import sympy
+            >>> from gameprob import Game
+            >>> def moves(state):
+            ...     left, x = state
+            ...     return {"keep": {(0, x): 1}, "draw": lambda rng: (left - 1, rng.random())} if left else {}
+            >>> Game((3, 0), moves, payoff=lambda state: state[1]).solve().thresholds((2, sympy.Symbol("x")))
+            (5/8,)
+        """
+        raise RulesError("thresholds are for states that hold real numbers, and these hold none. Ask for strategy().")
 
     def chain(self) -> Chain:
         """The Markov chain that the optimal policy induces.
@@ -196,7 +221,73 @@ class Solution(Stored):
         return chain_over(tables, self._arena.states[0])
 
 
+class RealSolution(Solution):
+    """Of a game whose states hold real numbers. It is stored with its value, and solved again for the rest."""
+
+    __slots__ = ("_graph", "_lookup", "_minimize")
+    _kind = "real solution"
+
+    def __init__(self, graph: ShapeGraph, minimize: bool, rules: Rules | None) -> None:
+        self._restore(graph, minimize, None)
+        self._rules, self._value = rules, self.value_at(graph.shapes[0].template)
+
+    def _data(self) -> dict[str, Any]:
+        return {"graph": self._graph, "minimize": self._minimize, "value": self._value}
+
+    def _restore(self, graph: ShapeGraph, minimize: bool, value: Any) -> None:  # type: ignore[override]
+        self._graph, self._minimize, self._value, self._rules = graph, minimize, value, None
+        self._lookup: Lookup | None = None
+
+    def __repr__(self) -> str:
+        return f"<Solution of {len(self._graph.shapes):,} shapes of state: value {_summary(self._value)}>"
+
+    def _solved(self, progress: bool = True) -> Lookup:
+        if self._lookup is None:
+            with showing(progress):
+                self._lookup = Lookup(Induction(self._graph, self._minimize))
+        return self._lookup
+
+    def value_at(self, state: State, *, progress: bool = True) -> Any:
+        return self._solved(progress).section(state).value()
+
+    def move_values(self, state: State, *, progress: bool = True) -> ResultDict:
+        values = self._solved(progress).section(state).move_values()
+        return ResultDict({move: value for move, value in values.items() if value != 0})
+
+    def best_moves(self, state: State, *, progress: bool = True) -> tuple[Any, ...]:
+        return self._solved(progress).best_moves(state)
+
+    def strategy(self, state: State, *, progress: bool = True) -> Any:
+        if not (moves := self._solved(progress).best_moves(state, only_first=True)):
+            raise _is_over(state)
+        return moves[0]
+
+    def thresholds(self, state: State, *, progress: bool = True) -> tuple[Any, ...]:
+        return self._solved(progress).section(state).thresholds()
+
+    def chain(self) -> Chain:
+        rules = self._rules and replace(self._rules, strategy=self.strategy)
+        trace_from = partial(following, self._graph, policy=self._solved().induction.policy)
+        return chain_over(TableCache(None, rules=rules, trace_from=trace_from), self._graph.shapes[0].template)
+
+
+def section_of(solution: Solution, state: State) -> Section:
+    """The solution along a state that holds one symbol."""
+    solution.thresholds(state)  # refuses any other
+    assert isinstance(solution, RealSolution)
+    return solution._solved().section(state)
+
+
+def _is_over(state: State) -> RulesError:
+    return RulesError(
+        f"the game is over in state {brief(state)}, so there is no move. Ask for value_at().", state=state
+    )
+
+
 def _summary(value: Any) -> str:
-    if isinstance(value, sympy.Rational) and max(abs(value.p), value.q) >= 10**20:
+    if isinstance(value, tuple):
+        return "(" + ", ".join(map(_summary, value[:8])) + ", ..." * (len(value) > 8) + ")"
+    is_long = isinstance(value, sympy.Rational) and max(abs(value.p), value.q) >= 10**20
+    if is_long or (value.has(sympy.CRootOf) and not value.free_symbols):
         return f"about {to_decimal(value, digits=12)}"
     return brief(value) if sympy.count_ops(value) < 200 else "a long formula"

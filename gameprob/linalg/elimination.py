@@ -1,18 +1,20 @@
 """Exact elimination for x = (a form in x): sparse for any elements, and dense for fractions.
 
-The systems come from chains that surely end, so every pivot is positive in any order.
+The systems come from chains that surely end, so every pivot is positive in any order. `solve_for_one` alone pivots.
 """
 
 import heapq
+from collections import Counter
 from collections.abc import Collection
 
 from flint import fmpq_mat
 
 from gameprob import limits
+from gameprob.exact.elements import ZERO, Element
 from gameprob.linalg.linear_forms import CONSTANT, LinearForm, without_self_loop
 from gameprob.progress import ProgressBar
 
-__all__ = ["Steps", "eliminate", "solve_dense"]
+__all__ = ["Steps", "eliminate", "solve_dense", "solve_for_one"]
 
 Steps = list[tuple[int, LinearForm]]  # unknowns, each as a form in those before it and in outside values
 FEW = 8
@@ -89,3 +91,19 @@ def solve_dense(equations: dict[int, LinearForm]) -> Steps:
             else:
                 left[k, place[j]] -= value
     return [(unknown, {CONSTANT: value}) for unknown, value in zip(place, left.solve(right).entries())]
+
+
+def solve_for_one(rows: list[dict[int, Element]], wanted: int, one: int) -> Element:
+    """One unknown of any regular system. Each row maps unknowns to coefficients, and adds up to 0; `one` is 1."""
+    while len(rows) > 1:
+        uses = Counter(k for row in rows for k in row if k not in (wanted, one))
+        entries = ((row, k) for row in rows for k in row if k in uses)
+        pivot, k = min(entries, key=lambda x: ((len(x[0]) - 1) * (uses[x[1]] - 1), x[0][x[1]].height_bits()))
+        rows = [row for row in rows if row is not pivot]
+        for row in (row for row in rows if k in row):
+            factor = row[k] / pivot[k]
+            for j, value in pivot.items():
+                row[j] = row.get(j, ZERO) - factor * value
+                if not row[j]:
+                    del row[j]
+    return -rows[0].get(one, ZERO) / rows[0][wanted]

@@ -1,12 +1,14 @@
 """Affine functions of the real variables, with rational slopes."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mpoly
 
 from gameprob.exact.elements import ONE, ZERO
+from gameprob.exact.plain_data import from_plain, to_plain
 from gameprob.polytopes.ring import Constant, Polynomial, Ring, simplest
+from gameprob.storage import reduced
 
 __all__ = ["Affine", "as_affine"]
 
@@ -21,6 +23,9 @@ class Affine(NamedTuple):
 
     def __hash__(self) -> int:
         return hash((self.terms, str(self.constant)))  # FLINT's polynomials have no hash
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return reduced("affine", parts=to_plain(tuple(self)))
 
     def plus(self, other: "Affine", factor: fmpq = ONE) -> "Affine":
         """self + factor * other."""
@@ -57,11 +62,14 @@ def as_affine(ring: Ring, value: Polynomial) -> Affine | None:
     """The same function, or None if it has a product or an irrational slope."""
     if type(value) is not fmpq_mpoly:
         return Affine(value)
-    degrees, terms = value.degrees(), []
-    for i in range(ring.reals):
-        if degrees[ring.place(i)] > 0:
-            if type(slope := simplest(value.derivative(ring.place(i)))) is not fmpq:
-                return None
-            terms.append((i, slope))
-            value -= slope * ring.variable(i)
+    terms = []
+    for i in ring.variables_of(value):
+        if type(slope := simplest(value.derivative(ring.place(i)))) is not fmpq:
+            return None
+        terms.append((i, slope))
+        value -= slope * ring.variable(i)
     return Affine(simplest(value), tuple(terms))
+
+
+def restore(parts: Any) -> Affine:
+    return Affine(*from_plain(parts))

@@ -4,6 +4,8 @@ Every cell has volume, and its boundary is ignored, since a real draw falls ther
 cells that do not overlap. A variable past the end of a cell is a draw of which nothing is known yet.
 """
 
+from collections.abc import Sequence
+
 from flint import fmpq_mpoly
 
 from gameprob import limits
@@ -11,7 +13,7 @@ from gameprob.exact.elements import ONE, ZERO
 from gameprob.polytopes.affine import Affine
 from gameprob.polytopes.ring import Constant, Polynomial, Ring, simplest
 
-__all__ = ["UNIT", "Cell", "Region", "bounds_on", "integral", "split", "substituted"]
+__all__ = ["UNIT", "Cell", "Region", "bounds_on", "integral", "intersection", "padded", "split", "substituted"]
 
 Cell = tuple[tuple[Affine, Affine], ...]
 Region = list[Cell]
@@ -20,8 +22,12 @@ UNIT = (Affine(ZERO), Affine(ONE))
 TERM_BYTES = 400  # of a polynomial, with the copies that arithmetic makes
 
 
+def padded(cell: Cell, size: int) -> Cell:
+    return cell + (UNIT,) * (size - len(cell))
+
+
 def _padded(cell: Cell, form: Affine) -> Cell:
-    return cell + (UNIT,) * (form.terms[-1][0] + 1 - len(cell)) if form.terms else cell
+    return padded(cell, form.terms[-1][0] + 1) if form.terms else cell
 
 
 def _extreme(cell: Cell, form: Affine, is_greatest: bool) -> Constant:
@@ -66,6 +72,18 @@ def _split(ring: Ring, cell: Cell, form: Affine) -> tuple[Region, Region]:
     return (under, over) if slope > 0 else (over, under)
 
 
+def intersection(ring: Ring, region: Region, other: Region, arguments: Sequence[Affine] | None = None) -> Region:
+    """The part of a region that lies in another, or on which some `arguments` do."""
+    found = []
+    for cell in other:
+        part, forms = region, arguments or list(map(Affine.variable, range(len(cell))))
+        for form, (low, high) in zip(forms, cell):
+            part = part and split(ring, part, form.minus(low.of(forms)))[1]
+            part = part and split(ring, part, high.of(forms).minus(form))[1]
+        found += part
+    return found
+
+
 def substituted(ring: Ring, value: Polynomial, i: int, form: Affine) -> Polynomial:
     """With a form of the earlier variables in the place of variable i."""
     return simplest(value % (ring.variable(i) - form.polynomial(ring))) if type(value) is fmpq_mpoly else value
@@ -73,11 +91,7 @@ def substituted(ring: Ring, value: Polynomial, i: int, form: Affine) -> Polynomi
 
 def integral(ring: Ring, cell: Cell, value: Polynomial, kept: int = 0) -> Polynomial:
     """The integral over all but the first `kept` variables."""
-    count = len(cell)
-    if type(value) is fmpq_mpoly:
-        degrees = value.degrees()
-        count = max([count, *(i + 1 for i in range(ring.reals) if degrees[ring.place(i)] > 0)])
-    for i in reversed(range(kept, count)):
+    for i in reversed(range(kept, max([len(cell), *(i + 1 for i in ring.variables_of(value))]))):
         low, high = cell[i] if i < len(cell) else UNIT
         if type(value) is not fmpq_mpoly or i >= ring.reals:
             value = value * (high.polynomial(ring) - low.polynomial(ring))

@@ -1,29 +1,40 @@
 """The polynomials of one model: in real variables, with coefficients that may hold irrational or symbolic constants.
 
-Each such constant is a further variable of FLINT's ring. A *constant* is an `fmpq`, or a polynomial in those alone.
-The order of the variables is such that the remainder by `x - y` puts y in the place of x, if y comes earlier.
+Each such constant, or *atom*, is a further variable of FLINT's ring. A *constant* is an `fmpq`, or a polynomial in the
+atoms alone. FLINT's variables are: a spare for each real variable, the real variables, and the atoms, each from the
+last to the first. In that order, the remainder by `x - y` puts y in the place of x, if y is earlier or x is a spare.
 """
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import sympy
-from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+from flint import arb, fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from gameprob import limits
-from gameprob.errors import UndefinedError, brief, refuse_symbols
+from gameprob.cache import Cache
+from gameprob.errors import refuse_symbols
+from gameprob.exact.algebraic_numbers import coefficients_of
+from gameprob.exact.balls import enclose
 from gameprob.exact.decimals import sign_of, to_decimal
-from gameprob.exact.elements import Element, has_symbols, lift, read_element
+from gameprob.exact.elements import Element, read_element
 from gameprob.exact.long_rationals import rational
+from gameprob.exact.plain_data import from_plain, to_plain
 from gameprob.exact.polynomials import to_expression
+from gameprob.exact.precision import precision, working_bits
 from gameprob.exact.reading import read_number
-from gameprob.linalg.feasibility import Undecided, conflict
+from gameprob.polytopes.assumptions import Assumptions
+from gameprob.storage import reduced
 
 __all__ = ["Constant", "Polynomial", "Ring", "simplest"]
 
 Constant = Any
 Polynomial = Any  # an fmpq_mpoly, or a constant
+
+FIRST_BITS = 192
+REMEMBERED_SIGNS = 100_000
 
 
 def simplest(value: Polynomial) -> Polynomial:
@@ -36,31 +47,74 @@ def simplest(value: Polynomial) -> Polynomial:
 class Ring:
     def __init__(self) -> None:
         self.reals, self._room = limits.current().reals, limits.current().constants
-        self.atoms: list[Any] = []  # the constants as SymPy numbers
-        self._assumed: list[Element] = []  # to be positive
+        self.atoms: list[Any] = []  # as SymPy numbers
+        self.relations: list[Any] = []  # for each, a polynomial in it and earlier atoms that is 0; None for a symbol
+        self.assumptions = Assumptions()
         self._signs: dict[str, int] = {}
+        self._balls = Cache(4)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced("ring", reals=self.reals, room=self._room, atoms=self.atoms, relations=to_plain(self.relations))
 
     @cached_property
     def context(self) -> Any:
-        return fmpq_mpoly_ctx.get(("v", self.reals + self._room), "lex")
+        return fmpq_mpoly_ctx.get(("v", 2 * self.reals + self._room), "lex")
+
+    @cached_property
+    def _twin(self) -> Any:
+        return fmpq_mpoly_ctx.get(("w", self.context.nvars()), "lex")
 
     def place(self, i: int) -> int:
         """FLINT's number for real variable i."""
         if i >= self.reals:
             with limits.allow(reals=self.reals):
-                limits.check("reals", i + 1, "this calculation", "Write the game in steps, with Chain.from_simulation")
-        return self.reals - 1 - i
+                advice = "Write the game in steps, with Chain.from_simulation, and keep few reals in the state"
+                limits.check("reals", i + 1, "this calculation", advice)
+        return 2 * self.reals - 1 - i
+
+    def place_of_atom(self, k: int) -> int:
+        return 2 * self.reals + self._room - 1 - k
 
     def variable(self, i: int) -> fmpq_mpoly:
         return self.context.gen(self.place(i))
 
+    def variables_of(self, value: Polynomial) -> list[int]:
+        """The real variables that it holds."""
+        degrees = value.degrees()[self.reals : 2 * self.reals] if type(value) is fmpq_mpoly else ()
+        return [i for i, degree in enumerate(reversed(degrees)) if degree > 0]
+
+    def coefficients(self, value: Polynomial, i: int) -> list[Polynomial]:
+        """Of the powers of variable i, from the 0th up."""
+        found, variable = [], self.variable(i)
+        value += 0 * variable
+        while not value.is_zero():
+            value, coefficient = divmod(value, variable)
+            found.append(coefficient)
+        return found
+
+    def composed(self, value: Polynomial, arguments: Sequence[Polynomial]) -> Polynomial:
+        """With `arguments[i]` in the place of variable i, all at once."""
+        moved = {self.place(i): x for i, x in enumerate(arguments) if x != self.variable(i)}
+        if type(value) is not fmpq_mpoly or not moved:
+            return value
+        used = [*map(self.place, self.variables_of(value)), *map(self.place_of_atom, range(len(self.atoms)))]
+        names = {k: k - self.reals * (k in moved) for k in used}  # FLINT renames only on the way to another ring
+        value = value.project_to_context(self._twin, names)
+        value = value.project_to_context(self.context, {k: k for k in names.values()})
+        for place, argument in moved.items():
+            value %= self.context.gen(place - self.reals) - argument
+        return simplest(value)
+
+    def reduced(self, value: Polynomial) -> Polynomial:
+        """With the powers of the roots made as low as they can be."""
+        for relation in reversed(self.relations) if type(value) is fmpq_mpoly else ():
+            value = value if relation is None else value % relation
+        return simplest(value)
+
     def read(self, value: Any) -> Constant:
         """A user's number."""
         number = read_number(value)
-        if type(number) is fmpq:
-            return number
-        read_element(number)  # refuses what is neither algebraic nor a ratio of polynomials
-        return simplest(self._from_sympy(number))
+        return number if type(number) is fmpq else self.reduced(self._from_sympy(number))
 
     def _from_sympy(self, part: Any) -> Constant:
         if part.is_Rational:
@@ -69,47 +123,68 @@ class Ring:
             return (sum if part.is_Add else math.prod)(map(self._from_sympy, part.args))
         if part.is_Pow and part.exp.is_Integer and part.exp > 0:
             return self._from_sympy(part.base) ** part.exp.p
-        if part not in self.atoms:
+        return self.atom(part)
+
+    def atom(self, number: Any, relation: Polynomial = None) -> Constant:
+        """`relation` is a monic polynomial in variable 0 with this root. By default it is the minimal polynomial."""
+        if number not in self.atoms:
+            read_element(number)  # refuses what is neither algebraic nor a ratio of polynomials
             with limits.allow(constants=self._room):
                 limits.check("constants", len(self.atoms) + 1, "this calculation")
-            self.atoms.append(part)
-        return self.context.gen(self.reals + self._room - 1 - self.atoms.index(part))
+            atom = self.context.gen(self.place_of_atom(len(self.atoms)))
+            if relation is not None:
+                relation %= self.variable(0) - atom
+            elif not number.free_symbols:
+                relation = sum(c * atom**k for k, c in enumerate(_minimal_coefficients(number)))
+            self.atoms, self.relations = [*self.atoms, number], [*self.relations, relation]
+        return self.context.gen(self.place_of_atom(self.atoms.index(number)))
 
-    def expression(self, value: Polynomial, variables: tuple[Any, ...] = ()) -> Any:
+    def expression(self, value: Polynomial, variables: Sequence[Any] = ()) -> Any:
         """As SymPy writes it, with `variables` for the first real variables."""
         if type(value) is not fmpq_mpoly:
             return rational(fmpq(value))
-        reals, atoms = [*variables, *[None] * self.reals], [*self.atoms, *[None] * self._room]
-        return to_expression(value, [*reals[: self.reals][::-1], *atoms[: self._room][::-1]])
+        reals, atoms = [*variables, *[None] * 2 * self.reals], [*self.atoms, *[None] * self._room]
+        return to_expression(value, [*reals[: 2 * self.reals][::-1], *atoms[: self._room][::-1]])
 
     def element(self, value: Constant) -> Element:
         return read_element(self.expression(value)) if type(value) is fmpq_mpoly else value
 
     def has_symbols(self, value: Constant) -> bool:
-        return type(value) is not fmpq and bool(self.expression(value).free_symbols)
+        return type(value) is fmpq_mpoly and any(
+            relation is None and value.degrees()[self.place_of_atom(k)] > 0 for k, relation in enumerate(self.relations)
+        )
 
-    def assume_positive(self, value: Element) -> bool:
-        """From now on, unless that contradicts what is assumed already. Returns whether it is assumed."""
-        if value not in self._assumed:
-            if self._is_impossible([value]):
-                return False
-            self._assumed.append(value)
-        return True
-
-    def _is_impossible(self, positive: list[Element]) -> bool:
-        try:
-            return bool(conflict(lift([*self._assumed, *positive])))
-        except Undecided:
-            return False
+    def ball(self, value: Constant) -> arb:
+        """At the working precision."""
+        if type(value) is not fmpq_mpoly:
+            return arb(value)
+        known, total, count = self._balls.get(working_bits(), dict), arb(0), len(self.atoms)
+        for powers, coefficient in value.terms():
+            term = arb(coefficient)
+            for k, power in enumerate(powers[: -count - 1 : -1]):
+                if power:
+                    if k not in known:
+                        known[k] = enclose(self.atoms[k])
+                    term *= known[k] ** power
+            total += term
+        return total
 
     def sign(self, value: Constant) -> int:
         """-1, 0 or 1, proved."""
         if type(value) is fmpq:
             return 1 if value.p > 0 else -1 if value else 0
-        if (key := str(value)) not in self._signs:
-            number = self.expression(value)
-            self._signs[key] = self._symbolic_sign(read_element(number)) if number.free_symbols else sign_of(number)
-        return self._signs[key]
+        if (found := self._signs.get(key := str(value))) is None:
+            if len(self._signs) > REMEMBERED_SIGNS:
+                self._signs.clear()
+            found = self._signs[key] = self._sign(self.reduced(value))
+        return found
+
+    def _sign(self, value: Constant) -> int:
+        if self.has_symbols(value):
+            return self.assumptions.sign(self.element(value))
+        with precision(FIRST_BITS):
+            ball = self.ball(value)
+        return 1 if ball > 0 else -1 if ball < 0 else sign_of(self.expression(value))
 
     def floor(self, value: Constant) -> int:
         if type(value) is fmpq:
@@ -118,15 +193,15 @@ class Ring:
         nearest = int(to_decimal(self.expression(value), 0))
         return nearest - (self.sign(value - nearest) < 0)
 
-    def _symbolic_sign(self, value: Element) -> int:
-        """Where the assumptions leave it open, the symbols are taken to be positive."""
-        if not has_symbols(value):
-            return sign_of(value if type(value) is fmpq else value.expression())
-        for more in ([], list(map(read_element, value.field.symbols))):
-            possible = [side for side in (1, -1) if not self._is_impossible([*more, side * value])]
-            if len(possible) == 1:
-                return possible[0]
-        raise UndefinedError(
-            f"the answer depends on the sign of {brief(sympy.factor(value.expression()))}, which is not known. Compare "
-            "one draw with running sums, such as p and then p + q, or use rng.choices with weights."
-        )
+
+def _minimal_coefficients(number: Any) -> Sequence[int]:
+    if isinstance(number, sympy.CRootOf):
+        return coefficients_of(number)
+    return list(map(int, sympy.minimal_polynomial(number, polys=True).all_coeffs()[::-1]))
+
+
+def restore(reals: int, room: int, atoms: list[Any], relations: list[Any]) -> Ring:
+    with limits.allow(reals=reals, constants=room):
+        ring = Ring()
+    ring.atoms, ring.relations = atoms, from_plain(relations)
+    return ring

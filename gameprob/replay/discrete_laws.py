@@ -112,7 +112,7 @@ class WithReplacement(_FromPopulation):
             raise ValueError("Total of weights must be greater than zero")
         self._k, self._chances = k, {place: total / whole for place, total in totals.items()}
         for chance in self._chances.values() if not all_rational(totals.values()) else ():
-            if not (script.ring.assume_positive(chance) if has_symbols(chance) else sign(chance) > 0):
+            if not (script.ring.assumptions.add(chance) if has_symbols(chance) else sign(chance) > 0):
                 raise RulesError(
                     f"no values of the symbols make the chance {brief(to_sympy(chance))} positive along with the "
                     f"others. Correct the signs of the weights {brief(weights)}."

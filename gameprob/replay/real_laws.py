@@ -35,8 +35,8 @@ class IsBelow(Law):
         if len(form.terms) > 1:
             script.ring.place(form.terms[-1][0])  # refuses too many
         elif form.terms and script.ring.has_symbols(form.constant):  # it stands for a chance
-            script.ring.assume_positive(chance := script.ring.element(form.root().constant))
-            script.ring.assume_positive(1 - chance)
+            script.ring.assumptions.add(chance := script.ring.element(form.root().constant))
+            script.ring.assumptions.add(1 - chance)
         below, above = split(script.ring, script.region, form)
         self._sides = [side for side in ((True, below), (False, above)) if side[1]]
 

@@ -2,7 +2,9 @@
 
 import dataclasses
 import math
+import operator
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from functools import wraps
 from typing import Any, NoReturn
@@ -17,7 +19,7 @@ from gameprob.polytopes.ring import Polynomial
 from gameprob.replay.real_laws import Floor, IsBelow
 from gameprob.replay.script import Script
 
-__all__ = ["Real", "holds_reals", "mapped", "traced"]
+__all__ = ["Real", "check_in_sight", "holds_reals", "mapped", "parts_of", "traced"]
 
 HALF = Fraction(1, 2)
 
@@ -135,6 +137,7 @@ class Real:
         return type(other) is Real and type(self.value) is type(other.value) and bool(self.value == other.value)
 
     def __hash__(self) -> int:
+        self.script.has_hashed = True
         return hash(self.value.terms if type(self.value) is Affine else len(self.value))
 
     def __abs__(self) -> Any:
@@ -193,26 +196,40 @@ class Real:
         self.script.fail(RulesError(message))
 
 
+def parts_of(value: Any) -> list[Any] | None:
+    """Of a tuple, a frozenset or a dataclass."""
+    if isinstance(value, tuple | frozenset):
+        return list(value)
+    return [getattr(value, name) for name in _fields(value)] if hasattr(value, "__dataclass_fields__") else None
+
+
+def _fields(value: Any) -> list[str]:
+    return [] if isinstance(value, type) else [field.name for field in dataclasses.fields(value) if field.init]
+
+
 def mapped(value: Any, kind: type, change: Callable[[Any], Any]) -> Any:
-    """With each part of this kind changed, within tuples, frozensets and dataclasses. If none is, the same object."""
+    """With each part of this kind changed, at any depth. If none is, the same object."""
     if type(value) is kind:
         return change(value)
-    if isinstance(value, tuple | frozenset):
-        old = list(value)
-    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
-        names = [field.name for field in dataclasses.fields(value) if field.init]
-        old = [getattr(value, name) for name in names]
-    else:
-        return value
+    old = parts_of(value) or []
     new = [mapped(part, kind, change) for part in old]
-    if all(a is b for a, b in zip(old, new)):
+    if all(map(operator.is_, old, new)):
         return value
     if isinstance(value, tuple | frozenset):
         return type(value)(*new) if hasattr(value, "_fields") else type(value)(new)  # type: ignore[arg-type]
-    return dataclasses.replace(value, **dict(zip(names, new)))
+    return dataclasses.replace(value, **dict(zip(_fields(value), new)))
 
 
 def holds_reals(value: Any) -> bool:
     found: list[Real] = []
     mapped(value, Real, lambda real: found.append(real) or real)  # type: ignore[func-returns-value]
     return bool(found)
+
+
+def check_in_sight(script: Script, value: Any) -> None:
+    """Refuse a real that `mapped` cannot find, and that would be taken for an ordinary part of the value."""
+    script.has_hashed = False
+    with suppress(TypeError):
+        hash(value)
+    if script.has_hashed:
+        raise RulesError(f"{brief(value)} hides a real draw. Keep reals in tuples, or in frozen dataclasses.")

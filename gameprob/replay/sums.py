@@ -11,7 +11,7 @@ from gameprob.exact.elements import ONE, ZERO, Element
 from gameprob.polytopes.cells import integral
 from gameprob.polytopes.ring import Polynomial
 from gameprob.replay.paths import Replayer
-from gameprob.replay.reals import Real, holds_reals
+from gameprob.replay.reals import Real, check_in_sight, holds_reals
 
 __all__ = ["REAL_AMOUNTS", "RealOutcome", "masses"]
 
@@ -37,6 +37,7 @@ def masses(replayer: Replayer, play: Callable[[Any], Any], *, of_amounts: bool =
                     f"the result {brief(result)} holds a real draw, so it takes infinitely many values. Round it with "
                     "int(), or ask for a probability or an expectation."
                 )
+            check_in_sight(script, result)
             volume = sum((integral(script.ring, cell, value) for cell in region), ZERO)
             mass = chance * volume if type(volume) is fmpq else ZERO
         try:

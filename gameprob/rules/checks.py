@@ -1,5 +1,6 @@
 """Checks of what the rules return for one state, and the errors that name a fault."""
 
+import operator
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -20,6 +21,7 @@ __all__ = [
     "is_function",
     "is_plainly_stochastic",
     "place_of",
+    "read_player",
     "unpack",
 ]
 
@@ -147,3 +149,15 @@ def _not_chances(chances: Any, state: State, move: Any) -> RulesError:
         "are uniform(states). A function of rng may return the next state.",
         state=state,
     )
+
+
+def read_player(raw: Any, state: State) -> int:
+    try:
+        number = operator.index(raw)
+    except TypeError:
+        number = -1
+    if not 0 <= number < 2**31:
+        raise RulesError(
+            f"player gave {brief(raw)} for state {brief(state)}. Number the players 0, 1, ...", state=state
+        )
+    return number

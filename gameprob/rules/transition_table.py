@@ -12,6 +12,7 @@ from gameprob.exact.elements import ZERO, Element, all_rational, has_symbols, li
 from gameprob.exact.plain_data import array_from_plain, array_to_plain, from_plain, to_plain
 from gameprob.linalg.graphs import reached_from
 from gameprob.linalg.sparse import Array, SparseMatrix
+from gameprob.replay.sums import RealOutcome
 from gameprob.rules.answers import Answers
 from gameprob.rules.callbacks import ask_whether
 from gameprob.rules.checks import check_symbols
@@ -110,7 +111,10 @@ class TableCache:
         known: Iterable[TransitionTable] = (),
         *,
         rules: Rules | None = None,
+        trace_from: Any = None,
     ) -> None:
+        """`trace_from(start)` explores states that hold real numbers, for which `holding` raises `RealOutcome`."""
+        self.trace_from = trace_from
         self._explore_from, self._known, self.rules = explore_from, list(known), rules
 
     def explored(self, state: State) -> TransitionTable | None:
@@ -119,6 +123,8 @@ class TableCache:
     def holding(self, state: State) -> TransitionTable:
         if (table := self.explored(state)) is not None:
             return table
+        if self._explore_from is None and self.trace_from is not None:
+            raise RealOutcome
         if self._explore_from is None:
             raise RulesError(
                 f"{brief(state)} is not a state of this chain. Its states begin {brief(self._known[0].states)}."

@@ -1,0 +1,1 @@
+"""Chains and games whose states hold real numbers."""

@@ -1,0 +1,107 @@
+"""A solved game at one state, or along the line of states that one symbol spans."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import sympy
+
+from gameprob.continuous.expectations import Value
+from gameprob.continuous.induction import Choice, Induction
+from gameprob.errors import RulesError, UndefinedError, brief
+from gameprob.polytopes.affine import Affine
+from gameprob.polytopes.piecewise import Piece, Piecewise, arranged, pieces
+from gameprob.polytopes.roots import as_root
+from gameprob.rules.states import State
+
+__all__ = ["Section"]
+
+
+class Section:
+    """A number stands for the reals around it. On a wall, it gets an answer only if both sides agree."""
+
+    def __init__(
+        self, induction: Induction, state: State, symbol: Any, arguments: list[Affine], found: list[Piece]
+    ) -> None:
+        """`found` holds the `Choice` of each piece that the section touches, on a range of the symbol."""
+        self._induction, self._ring, self._state, self.symbol = induction, induction.ring, state, symbol
+        self._arguments, self._found = [form.polynomial(self._ring) for form in arguments], found
+
+    def _along(self, quantity: Callable[[Choice], Any]) -> Piecewise:
+        def agreed(values: list[Any]) -> Any:
+            if any(value != values[0] for value in values):
+                raise UndefinedError(
+                    f"the answer jumps at state {brief(self._state)}, which has chance 0. Ask a little to one side of "
+                    "it, or start a game there.",
+                    state=self._state,
+                )
+            return values[0]
+
+        return arranged(self._ring, ((cell, quantity(choice)) for cell, choice in self._found), agreed)
+
+    def _here(self, value: Value) -> Value:
+        return tuple(self._ring.reduced(self._ring.composed(x, self._arguments)) for x in value)
+
+    def _shown(self, function: Piecewise) -> Any:
+        """In the form of the game's payoffs."""
+        width = self._induction.graph.width
+        if self.symbol is None:
+            shares = tuple(map(self._ring.expression, function))
+        else:
+            shares = tuple(self._piecewise(function, k) for k in range(width or 1))
+        return shares if width else shares[0]
+
+    def _piecewise(self, function: Piecewise, k: int) -> Any:
+        """It has no value just where it jumps."""
+        ring, x, cases = self._ring, self.symbol, []
+        own = arranged(ring, ((cell, [value[k]]) for cell, value in pieces(function)), lambda values: values[0])
+        previous = None
+        for ((low, high),), [part] in (parts := list(pieces(own))):
+            condition = sympy.true if high is parts[-1][0][0][1] else x < as_root(ring, high.constant)
+            if previous is not None and ring.sign(ring.composed(part - previous, [low.constant])):
+                condition &= x > as_root(ring, low.constant)
+            cases.append((ring.expression(part, [x]), condition))
+            previous = part
+        return cases[0][0] if len(cases) == 1 else sympy.Piecewise(*cases, evaluate=False)
+
+    def value(self) -> Any:
+        return self._shown(self._along(lambda choice: self._here(choice.value)))
+
+    def move_values(self) -> dict[Any, Any]:
+        offers = {tuple(choice.move_values) for _, choice in self._found}
+        if len(offers - {()}) > 1:
+            raise UndefinedError(
+                f"the moves on offer change at or along state {brief(self._state)}. Put other numbers in it.",
+                state=self._state,
+            )
+        playing = Section(self._induction, self._state, self.symbol, [], [x for x in self._found if x[1].best])
+        return {
+            move: self._shown(playing._along(lambda choice, move=move: self._here(choice.move_values[move])))  # type: ignore[misc]
+            for move in max(offers, key=len)
+        }
+
+    def best_moves(self, only_first: bool) -> tuple[Any, ...]:
+        """Moves that differ on both sides of a point may tie at it."""
+        if self.symbol is not None:
+            raise RulesError(f"the best move needs a number in place of {self.symbol}. Ask for thresholds().")
+        sign = self._ring.sign
+
+        def best(choice: Choice) -> tuple[Any, ...]:
+            worth = {
+                move: self._induction.worth(choice.player, self._here(x)) for move, x in choice.move_values.items()
+            }
+            return tuple(move for move in worth if not sign(worth[move] - worth[choice.best[0]]))
+
+        return self._along(lambda choice: best(choice)[: 1 if only_first else None])  # type: ignore[no-any-return]
+
+    def thresholds(self) -> tuple[Any, ...]:
+        if self.symbol is None:
+            raise RulesError(f"state {brief(self._state)} holds no symbol. Put one in place of a real number.")
+        taken = self._along(lambda choice: choice.best[:1])
+        changes = (wall for wall, sides in zip(taken.walls[1:], pairwise(taken.parts)) if all(sides))
+        return tuple(as_root(self._ring, wall.constant) for wall in changes)
+
+    def ends(self) -> tuple[Any, Any]:
+        """Of the symbol's range, where there is a move to make."""
+        walls = arranged(self._ring, (x for x in self._found if x[1].best), bool).walls
+        return self._ring.expression(walls[0].constant), self._ring.expression(walls[-1].constant)
