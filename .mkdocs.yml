@@ -27,6 +27,7 @@ nav:
   - Tutorials:
       - tutorial.md
       - choices.md
+      - continuous.md
       - paper.md
   - The three games:
       - cherryo.md

@@ -216,6 +216,7 @@ def _parser() -> _Parser:
     add = command("spinning", summaries.of_spinning, "the Spinning game: win chances by seat, and thresholds")
     add("--players", type=_whole, default=3, metavar="N", help="default: 3")
     add("--segments", type=_whole, metavar="N", help="20 is the television wheel (default: continuous)")
+    add("--spins", type=_whole, default=2, metavar="N", help="the most that a player may take (default: 2)")
 
     add = command("rabbits", summaries.of_rabbits, "guessing rabbits drawn from a hat: the expected score")
     add("counts", type=_whole, nargs="+", metavar="COUNT", help="how many there are of each colour")

@@ -47,6 +47,7 @@ class Limits:
     race_digits: int = _limit(200_000, "digits")
     players: int = _limit(100_000, "players")
     spinning_exact: int = _limit(12, "players")
+    spinning_spins: int = _limit(24, "spins in all")
     spinning_players: int = _limit(200, "players")
     target: int = _limit(10_000, "cherries")
     items: int = _limit(5_000, "items")

@@ -159,3 +159,33 @@ def punto_banco(rng, decks=8):
         if banker < stands_on:
             banker = (banker + deal(1)[0]) % 10
     return "banker" if banker > player else "player" if player > banker else "tie"
+
+
+def adding_past(level, start=0):
+    return Chain.from_simulation(start, lambda total, rng: total + rng.random(), until=lambda total: total > level)
+
+
+def keep_one(n):
+    """Keep one of n draws, as large as possible."""
+
+    def moves(state):
+        left, x = state
+        return {"keep": {(0, x): 1}, "draw": lambda rng: (left - 1, rng.random())} if left else {}
+
+    return Game((n, 0), moves, payoff=lambda state: state[1])
+
+
+def best_choice(n):
+    """Keep one of n draws, and win if it is the largest."""
+
+    def moves(state):
+        if state in ("won", "lost"):
+            return {}
+        left, largest, x = state
+
+        def keep(rng):
+            return "won" if x > largest and all(rng.random() < x for _ in range(left)) else "lost"
+
+        return {"keep": keep} | ({"draw": lambda rng: (left - 1, max(largest, x), rng.random())} if left else {})
+
+    return Game((n, 0, 0), moves, payoff=lambda state: state == "won")

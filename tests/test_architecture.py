@@ -23,7 +23,7 @@ MAY_IMPORT = {
     "chains": DRAWS | {"rules", "formats", "continuous"},
     "races": NUMBERS | {"rules", "chains"},
     "games": DRAWS | {"rules", "chains", "continuous"},
-    "montecarlo": MODELS - {"games"},
+    "montecarlo": MODELS - {"games"} | {"replay"},
     **{game: MODELS | {"montecarlo"} for game in GAMES},
     "report": GAMES | MODELS | {"montecarlo"},
     "cli": GAMES | {"report", "exact"},

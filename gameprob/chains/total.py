@@ -20,7 +20,7 @@ from gameprob.rules.results import AmountDict, ResultDict, grouped
 from gameprob.rules.states import State
 from gameprob.storage import Stored
 
-__all__ = ["Total"]
+__all__ = ["Total", "is_conditioned"]
 
 
 class Total(Stored):
@@ -248,4 +248,11 @@ class Total(Stored):
 
     def _chance(self) -> Element:
         """Of the condition."""
-        return ONE if self._process.given is None else self._process.moments.chance(self._start)
+        return self._process.moments.chance(self._start) if self._is_conditioned() else ONE
+
+    def _is_conditioned(self) -> bool:
+        return self._process.given is not None
+
+
+def is_conditioned(total: Total) -> bool:
+    return total._is_conditioned()

@@ -87,13 +87,16 @@ class RealTotal(Total):
         self._restore(graph, conditioned)
 
     def _data(self) -> dict[str, Any]:
-        return {"graph": self._moments.event.graph, "conditioned": self._moments.condition is not None}
+        return {"graph": self._moments.event.graph, "conditioned": self._is_conditioned()}
 
     def _restore(self, graph: ShapeGraph, conditioned: bool) -> None:  # type: ignore[override]
         self._moments, self._answers, self._infinity = _conditional(graph, conditioned), graph.answers, 0
 
     def __repr__(self) -> str:
         return f"<Total from {brief(self._moments.event.graph.shapes[0].template)}, with reals: ask mean(), variance()>"
+
+    def _is_conditioned(self) -> bool:
+        return self._moments.condition is not None
 
     def _compute(self, formula: MomentFormula, digits: int | None) -> Any:
         return self._moments.answer(formula, digits)

@@ -1,14 +1,17 @@
 """A solved game at one state, or along the line of states that one symbol spans."""
 
+import math
 from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
 import sympy
+from flint import arb_poly
 
 from gameprob.continuous.expectations import Value
 from gameprob.continuous.induction import Choice, Induction
 from gameprob.errors import RulesError, UndefinedError, brief
+from gameprob.exact.precision import precision
 from gameprob.polytopes.affine import Affine
 from gameprob.polytopes.piecewise import Piece, Piecewise, arranged, pieces
 from gameprob.polytopes.roots import as_root
@@ -101,7 +104,27 @@ class Section:
         changes = (wall for wall, sides in zip(taken.walls[1:], pairwise(taken.parts)) if all(sides))
         return tuple(as_root(self._ring, wall.constant) for wall in changes)
 
-    def ends(self) -> tuple[Any, Any]:
-        """Of the symbol's range, where there is a move to make."""
-        walls = arranged(self._ring, (x for x in self._found if x[1].best), bool).walls
-        return self._ring.expression(walls[0].constant), self._ring.expression(walls[-1].constant)
+    def sampled(self, points: int) -> tuple[int | None, dict[Any, Any], list[tuple[Any, float]]]:
+        """For a plot: whose amounts are shown, each move's curve in floats, and the thresholds with their heights."""
+        ring, width = self._ring, self._induction.graph.width
+        if not (playing := [(cell[0], choice) for cell, choice in self._found if choice.best]):
+            raise RulesError(f"the game is over in state {brief(self._state)}, so there is no move to plot.")
+        player = playing[0][1].player if width else 0
+        curves: dict[Any, tuple[list[float], list[float]]] = {}
+        with precision(256):
+            spans = [(ring.ball(low.constant), ring.ball(high.constant), choice) for (low, high), choice in playing]
+            spans.sort(key=lambda span: span[0].mid())
+
+            def curve(value: Value) -> Any:
+                return arb_poly([ring.ball(c) for c in ring.coefficients(self._here(value)[player], 0)])
+
+            for low, high, choice in spans:
+                count = 2 + int(points * float((high - low) / (spans[-1][1] - spans[0][0])))
+                places = [low + (high - low) * k / (count - 1) for k in range(count)]
+                for move, value in choice.move_values.items():
+                    across, up = curves.setdefault(move, ([], []))
+                    across += [*map(float, places), math.nan]  # a gap, since it may jump
+                    up += [*map(float, map(curve(value), places)), math.nan]
+            changes = [b for a, b in pairwise(spans) if a[2].best[0] != b[2].best[0] and a[1].overlaps(b[0])]
+            heights = [float(curve(choice.value)(low)) for low, _, choice in changes]
+        return player if width else None, curves, list(zip(self.thresholds(), heights))

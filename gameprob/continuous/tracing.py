@@ -13,6 +13,7 @@ from gameprob.polytopes.cells import Region, integral, intersection, padded
 from gameprob.polytopes.ring import Constant, Ring
 from gameprob.replay.paths import Replayer
 from gameprob.replay.reals import Real, holds_reals
+from gameprob.replay.side_effects import check_unchanged, contents
 from gameprob.rules.checks import NO_MOVE, as_moves, check_chances, is_function, place_of, read_player, unpack
 from gameprob.rules.rulebook import Rules, find_move, mixture
 from gameprob.rules.simulations import warn_of_late_binding
@@ -32,10 +33,11 @@ class Tracer:
         self, shape: Shape, region: Region, function: Callable[[State, Any], Any]
     ) -> list[tuple[Any, Any, Region]]:
         """Each result of `function(state, rng)`, with its chance and its region."""
-        state, found = shape.state(self.script), []
+        state, found, before = shape.state(self.script), [], contents(shape.template)
         try:
             for result, chance, part in self._replayer.paths(partial(function, state), region):
                 found.append((result, self.constant(chance), [padded(cell, self.script.reals) for cell in part]))
+            check_unchanged(shape.template, before)
             refuse_symbols(any(relation is None for relation in self.ring.relations), "a state with real numbers")
         except GameProbError as error:
             raise error if error.state is not None else located(error, place_of(state), state=shape.template) from None

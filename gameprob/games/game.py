@@ -18,6 +18,7 @@ from gameprob.games.policy_iteration import ZeroSumPlay
 from gameprob.games.reduction import solve_reduced, solve_whole
 from gameprob.games.solution import RealSolution, Solution
 from gameprob.progress import showing
+from gameprob.replay.side_effects import warning_of_global_draws
 from gameprob.replay.sums import RealOutcome
 from gameprob.rules.callbacks import ask, check_function
 from gameprob.rules.checks import is_function
@@ -191,8 +192,9 @@ class Game(Stored):
             chances = functions.chances(named, state) if is_function(named) else named
             return {moves[place]: chance for place, chance in mixture(chances, legal, state).items()}
 
-        table = arena.table(starts, choose)
-        functions.check()
+        with warning_of_global_draws("the strategy"):
+            table = arena.table(starts, choose)
+            functions.check()
         table.calls_rng |= functions.were_met
         return table
 

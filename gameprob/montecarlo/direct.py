@@ -10,6 +10,7 @@ from itertools import accumulate, cycle
 from typing import Any
 
 import numpy as np
+import sympy
 
 from gameprob import limits
 from gameprob.errors import RulesError, brief, refuse_symbols
@@ -17,6 +18,7 @@ from gameprob.exact.elements import ZERO, Element, ball, has_symbols, lift, read
 from gameprob.exact.literals import guess_float
 from gameprob.exact.precision import precision
 from gameprob.montecarlo.simulation import Simulator, Source, Tally
+from gameprob.replay.side_effects import check_unchanged, contents
 from gameprob.rules.checks import NO_MOVE, as_moves, check_chances, is_function, unpack
 from gameprob.rules.rulebook import Rules, find_move, mixture
 from gameprob.rules.states import State
@@ -48,12 +50,18 @@ class _Direct(Simulator):
     def game(self, rng: random.Random, max_steps: int, tally: Tally) -> None: ...
 
     def play(self, generator: np.random.Generator, games: int, max_steps: int, tally: Tally) -> None:
-        rng = random.Random(generator.bytes(32))
-        for _ in range(games):
-            self.game(rng, max_steps, tally)
+        self._play(random.Random(generator.bytes(32)), games, max_steps, tally)
+
+    def _play(self, rng: random.Random, games: int, max_steps: int, tally: Tally) -> None:
+        try:
+            for _ in range(games):
+                self.game(rng, max_steps, tally)
+        except TypeError as error:  # from SymPy
+            refuse_symbols("Relational" in str(error) or "expression to float" in str(error), "a simulation")
+            raise
 
     def play_one(self, source: Source, max_steps: int, tally: Tally) -> None:
-        self.game(_FromSource(source), max_steps, tally)
+        self._play(_FromSource(source), 1, max_steps, tally)
         self.check_size(tally)
 
     def check_size(self, tally: Tally) -> None:
@@ -89,6 +97,7 @@ class DirectFunction(_Direct):
 
 def count_numbers(tally: Tally) -> None:
     """Results that are all numbers are totals too."""
+    refuse_symbols(any(isinstance(result, sympy.Rel) for result in tally.outcomes), "a simulation")
     if all(isinstance(result, numbers.Real) for result in tally.outcomes):
         for result, count in tally.outcomes.items():
             tally.totals[_amount(result)] += count
@@ -107,7 +116,7 @@ def _running_sums(chances: Sequence[Element]) -> list[float]:
 
 class DirectChain(_Direct):
     def __init__(self, rules: Rules, start: State) -> None:
-        self.rules, self.start = rules, start
+        self.rules, self.start, self._held = rules, start, contents(start)
 
     def step(self, state: State, rng: random.Random) -> tuple[State, Any] | None:
         rules, move = self.rules, NO_MOVE
@@ -134,6 +143,7 @@ class DirectChain(_Direct):
         return legal[place]
 
     def game(self, rng: random.Random, max_steps: int, tally: Tally) -> None:
+        check_unchanged(self.start, self._held)
         state, amounts = self.start, []
         for steps in range(max_steps + 1):
             if (step := self.step(state, rng)) is None:

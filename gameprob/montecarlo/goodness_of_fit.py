@@ -6,22 +6,24 @@ false-alarm rate, and the parts sum to at most 1. So the rate is a bound at any 
 """
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from numbers import Number
 from typing import Any, NamedTuple
 
 import mpmath
+import sympy
 from flint import arb
 
 from gameprob.chains.length import Length, numeric_time
-from gameprob.chains.total import Total
+from gameprob.chains.total import Total, is_conditioned
 from gameprob.chains.waiting_times import WaitingTime
 from gameprob.errors import RulesError, brief
 from gameprob.exact.balls import enclose
 from gameprob.exact.precision import precision
 from gameprob.exact.reading import read_number
 from gameprob.montecarlo.simulation import Simulation
-from gameprob.rules.results import ENDLESS, AmountDict, Counts, ResultDict, as_amount
+from gameprob.rules.results import ENDLESS, AmountDict, Counts, ResultDict, as_amount, groups
 from gameprob.storage import reduced
 
 __all__ = ["Comparison", "check_unconditioned", "compare", "counts_of", "what_is_counted"]
@@ -71,16 +73,24 @@ class _Cell(NamedTuple):
     is_shown: bool = True
 
 
-def compare(simulation: Simulation, exact: Any, *, of: str | None = None, false_alarm: float = 1e-6) -> Comparison:
+def compare(
+    simulation: Simulation,
+    exact: Any,
+    *,
+    of: str | None = None,
+    by: Callable[[Any], Hashable] | None = None,
+    false_alarm: float = 1e-6,
+) -> Comparison:
     """A goodness-of-fit test of a simulation's counts against an exact answer.
 
     A game that was cut short counts for whatever suits the answer best.
 
     Args:
         simulation: the counts.
-        exact: a tuple of win chances, a `Length`, a `Total`, or a dict of chances.
+        exact: a tuple of win chances, a `Length`, a `Total`, a dict of chances, or the chance that a result is true.
         of: says whether a dict is of "wins", "outcomes", "totals" or "lengths". By default, one from `distribution()`
             is of totals. Any other is of the wins, the outcomes or the totals, whichever the game has first.
+        by: names the group of an outcome, as it did for the answer.
         false_alarm: the significance level. A right answer fails with at most this probability.
 
     Returns:
@@ -98,6 +108,12 @@ def compare(simulation: Simulation, exact: Any, *, of: str | None = None, false_
         raise RulesError(f"compare takes a Simulation and then the exact answer, but got {brief(simulation)} first.")
     if not isinstance(false_alarm, float) or not 0 < false_alarm < 1:
         raise RulesError(f"false_alarm must be a float between 0 and 1, such as 1e-6, not {brief(false_alarm)}.")
+    if by is not None:
+        counts = list(simulation.outcomes.values())
+        totals = {key: sum(counts[k] for k in places) for key, places in groups(simulation.outcomes, by).items()}
+        simulation = replace(simulation, outcomes=Counts(totals))
+    if isinstance(exact, sympy.Expr | Number) and simulation.outcomes and set(simulation.outcomes) <= {True, False}:
+        exact = {True: exact, False: 1 - exact}  # type: ignore[operator]
     verdict = _verdict(simulation, exact, of, false_alarm)
     if not verdict and of is None and isinstance(exact, Mapping):
         for other in ("totals", "lengths"):
@@ -130,13 +146,16 @@ def _cells(simulation: Simulation, exact: Any, of: str | None) -> Iterator[_Cell
         yield from _length_cells(simulation, exact)
         return
     if isinstance(exact, Total):
+        if is_conditioned(exact):
+            raise RulesError("a simulation counts whole games, so it cannot match a total with given=.")
         exact, of = exact.distribution(), "totals"
     if isinstance(exact, tuple | list) and len(exact) == len(simulation.wins) > 0:
         exact, of = dict(enumerate(exact)), "wins"
     if not isinstance(exact, Mapping) or not (of is None or (isinstance(of, str) and of in COUNTED)):
         raise RulesError(
-            f"cannot compare with {brief(exact)}. Give a Length, a Total, a tuple with a chance for each of the "
-            f"{len(simulation.wins)} seats, or a dict of chances with of='wins', 'outcomes', 'totals' or 'lengths'."
+            f"cannot compare with {brief(exact)}. Give a Length, a Total, a tuple with a chance for each "
+            f"seat ({len(simulation.wins)} here), or a dict of chances with of='wins', 'outcomes', 'totals' or "
+            "'lengths'."
         )
     of = of or what_is_counted(simulation, exact)
     counts = counts_of(simulation, of)
@@ -158,7 +177,7 @@ def what_is_counted(simulation: Simulation, chances: Mapping[Any, Any]) -> str:
     if seen and not any(key in known for key in seen):
         raise RulesError(
             f"the simulation's {of} include {brief(seen[0])}, and the keys {brief(list(chances))} seem to be of "
-            f"something else. Say which with of='totals', 'lengths' or {of!r}. Write any by= into the rules."
+            f"something else. Say which with of='totals', 'lengths' or {of!r}. Pass any by= here too."
         )
     return of
 

@@ -22,8 +22,8 @@ from gameprob.replay.script import IN_STEPS, Law, Script
 __all__ = ["FEWER_PATHS", "Integers", "WithReplacement", "WithoutReplacement"]
 
 FEWER_PATHS = (
-    "Deal only the cards that are used, with rng.sample, and leave out suits that do not matter; or count unordered "
-    f"hands with hands(deck, count); or {IN_STEPS}"
+    f"Paths to the same state merge if you {IN_STEPS}. For cards, deal only those that are used, with rng.sample, and "
+    "leave out suits that do not matter; or use hands(deck, count)"
 )
 _SIMPLE = frozenset({int, bool, str, bytes, type(None), Fraction})
 _VALIDATOR = random.Random(0)  # raises what Python raises for arguments that it does not take

@@ -11,8 +11,9 @@ from gameprob.replay.discrete_laws import Integers, WithoutReplacement, WithRepl
 from gameprob.replay.reals import Real
 from gameprob.replay.script import Script
 
-__all__ = ["ScriptedRandom"]
+__all__ = ["ScriptedRandom", "restack"]
 
+MOST_DECKS = 16
 _METHODS = "randint, randrange, choice, choices, sample, shuffle, getrandbits, random and uniform"
 _OF_NUMPY = "integers permutation binomial poisson normal standard_normal exponential geometric multinomial rand"
 
@@ -22,6 +23,12 @@ def _snapshot(population: Any) -> Sequence[Any]:
     if type(population) is list:
         return population.copy()
     return population if type(population) in (tuple, range, str) else [population[i] for i in range(len(population))]
+
+
+def restack(deck: list[Any], order: list[Any]) -> None:
+    """Put a list back in an order, if it still holds the same objects."""
+    if sorted(map(id, deck)) == sorted(map(id, order)):
+        deck[:] = order
 
 
 class ScriptedRandom:
@@ -83,11 +90,16 @@ class ScriptedRandom:
         return [items[i] for i in self._draw((WithoutReplacement, items, operator.index(k), counts))]
 
     def shuffle(self, x: MutableSequence[Any]) -> None:
+        """A list that outlasts the call is first put back in order. If its last order matters, replays differ."""
+        if (decks := self._script.decks) is not None and type(x) is list:
+            if id(x) in decks:
+                restack(*decks[id(x)])
+            elif len(decks) < MOST_DECKS:
+                decks[id(x)] = x, x.copy()
         before = list(_snapshot(x))
         after = [before[i] for i in self._draw((WithoutReplacement, before, len(before), None))]
         for i in range(len(after) if len(after) > 1 else 0):
             x[i] = after[i]
-        self._script.shuffled.append((x, before, after))
 
     def random(self) -> Real:
         i = self._script.reals

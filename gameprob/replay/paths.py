@@ -1,10 +1,8 @@
 """Every path through a function of `rng`, depth first, with the checks that it is a function of its draws alone."""
 
-import operator
 import random
 import statistics
 from collections.abc import Callable, Iterator
-from itertools import cycle, islice
 from typing import Any
 
 from gameprob import limits
@@ -14,16 +12,16 @@ from gameprob.polytopes.cells import Region
 from gameprob.polytopes.ring import Ring
 from gameprob.progress import ProgressBar
 from gameprob.replay.discrete_laws import FEWER_PATHS
-from gameprob.replay.generator import ScriptedRandom
-from gameprob.replay.other_randomness import GeneratorWatch
+from gameprob.replay.generator import ScriptedRandom, restack
 from gameprob.replay.script import Script, Step, inconsistency
+from gameprob.replay.side_effects import GeneratorWatch, check_unchanged, contents
 
 __all__ = ["Replayer"]
 
 Play = Callable[[Any], Any]
 
 ALL_REPLAYED = 16  # paths; after them, this many are replayed each time that the count doubles
-FIRST_REPLAYS = 200  # at the least, of the first function, to show any randomness of its own
+FIRST_REPLAYS = 200  # more, of the first function, to show any randomness of its own
 PROBED_AFTER, PROBED_AGAIN = 256, 16  # paths; and a factor
 PROBE_GROUPS, PROBES = 5, 8
 
@@ -36,7 +34,8 @@ class Replayer:
         self.script = Script(ring or Ring())
         self.has_drawn = False
         self.check = GeneratorWatch(*functions).check
-        self._rng, self._unshuffles = ScriptedRandom(self.script), unshuffles
+        self._rng = ScriptedRandom(self.script)
+        self.script.decks = {} if unshuffles else None
         self._replays = FIRST_REPLAYS
 
     def paths(self, play: Play, region: Region | None = None) -> Iterator[tuple[Any, Element, Region]]:
@@ -46,16 +45,19 @@ class Replayer:
         except GameProbError:
             self.check()  # the likelier cause
             raise
+        finally:
+            for deck, order in (self.script.decks or {}).values():
+                restack(deck, order)
 
     def _paths(self, play: Play, region: Region) -> Iterator[tuple[Any, Element, Region]]:
         script, samples = self.script, []
         script.steps, count, sampled, due, probed = [], 0, 0, 1, PROBED_AFTER
         with ProgressBar("following", "paths") as bar:
             while True:
-                result = self._run(play, region)
+                result = script.run(play, self._rng, region)
                 yield result, script.chance(), script.region
                 if (count := count + 1) == due:
-                    samples.append((script.steps.copy(), result))
+                    samples.append((script.steps.copy(), result, contents(result)))
                     self.has_drawn |= bool(script.steps or script.reals)
                     bar.advance(count - sampled)
                     sampled, due = count, min(count + count // ALL_REPLAYED + 1, count + 50_000)
@@ -68,23 +70,16 @@ class Replayer:
                 if not script.advance():
                     break
         limits.check("paths", count, "following this function", FEWER_PATHS)
-        self._replay(play, region, list(islice(cycle(samples[::-1]), max(len(samples), self._replays))))
+        more = random.Random(0).choices(samples, k=self._replays) if self._replays else []
+        self._replay(play, region, samples[::-1] + more)
         self._replays = 0
 
-    def _run(self, play: Play, region: Region) -> Any:
-        result = self.script.run(play, self._rng, region)
-        while self.script.shuffled:
-            items, before, after = self.script.shuffled.pop()
-            is_untouched = type(items) is list and len(items) == len(after) and all(map(operator.is_, items, after))
-            if self._unshuffles and is_untouched:
-                items[:] = before
-        return result
-
-    def _replay(self, play: Play, region: Region, samples: list[tuple[list[Step], Any]]) -> None:
+    def _replay(self, play: Play, region: Region, samples: list[tuple[list[Step], Any, Any]]) -> None:
         script, paused = self.script, self.script.steps
-        for steps, result in samples:
+        for steps, result, held in samples:
+            check_unchanged(result, held)
             script.steps = steps.copy()
-            again = self._run(play, region)
+            again = script.run(play, self._rng, region)
             if len(script.steps) > len(steps):
                 raise inconsistency("made more draws")
             if again is not result and again != result:
@@ -102,7 +97,7 @@ class Replayer:
 
         def estimate(prober: random.Random) -> int:
             script.prober, script.steps = prober, []
-            self._run(play, region)
+            script.run(play, self._rng, region)
             return int(script.chance())
 
         try:

@@ -7,8 +7,8 @@ from typing import Any
 from flint import fmpq
 
 from gameprob import limits
-from gameprob.errors import RulesError
-from gameprob.exact.elements import ONE, Element
+from gameprob.errors import RulesError, brief
+from gameprob.exact.elements import ONE, Element, to_sympy
 from gameprob.polytopes.affine import Affine
 from gameprob.polytopes.cells import Region, bounds_on, split
 from gameprob.replay.discrete_laws import FEWER_PATHS
@@ -35,8 +35,12 @@ class IsBelow(Law):
         if len(form.terms) > 1:
             script.ring.place(form.terms[-1][0])  # refuses too many
         elif form.terms and script.ring.has_symbols(form.constant):  # it stands for a chance
-            script.ring.assumptions.add(chance := script.ring.element(form.root().constant))
-            script.ring.assumptions.add(1 - chance)
+            chance = script.ring.element(form.root().constant)
+            if not (script.ring.assumptions.add(chance) and script.ring.assumptions.add(1 - chance)):
+                raise RulesError(
+                    f"no values of the symbols put {brief(to_sympy(chance))} between 0 and 1, along with all else "
+                    "that draws are compared with. Put numbers in their place."
+                )
         below, above = split(script.ring, script.region, form)
         self._sides = [side for side in ((True, below), (False, above)) if side[1]]
 

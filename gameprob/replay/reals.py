@@ -13,6 +13,7 @@ import sympy
 from flint import fmpq
 
 from gameprob.errors import GameProbError, RulesError, brief
+from gameprob.exact.literals import guess_float
 from gameprob.exact.reading import read_number
 from gameprob.polytopes.affine import Affine, as_affine
 from gameprob.polytopes.ring import Polynomial
@@ -44,7 +45,11 @@ def traced(script: Script, value: Affine | Polynomial) -> Any:
         return Real(script, value if form is None else form)
     if type(form.constant) is not fmpq:
         return script.ring.expression(form.constant)
-    return int(form.constant.p) if form.constant.q == 1 else Fraction(int(form.constant.p), int(form.constant.q))
+    if form.constant.q == 1:
+        return int(form.constant.p)
+    fraction = Fraction(int(form.constant.p), int(form.constant.q))
+    guess = guess_float(float(fraction))  # a simulation has a float here, which equals the user's own 0.3
+    return float(fraction) if guess.is_sure and guess.meant == form.constant else fraction
 
 
 def _is_infinite(number: Any) -> bool:

@@ -60,7 +60,7 @@ class Script:
         self.region: Region = [()]  # where the real numbers may lie, on the path so far
         self.reals = 0  # how many of them there are
         self.has_hashed = False  # some real
-        self.shuffled: list[tuple[Any, list[Any], list[Any]]] = []  # each list, with its order before and after
+        self.decks: dict[int, tuple[list[Any], list[Any]]] | None = None  # shuffled lists, with their first order
         self.prober: random.Random | None = None  # picks the branches, in place of taking the first
         self.failure: GameProbError | None = None
 

@@ -1,20 +1,22 @@
 """One number or formula in LaTeX's math mode, or whole as text, at any size."""
 
 import re
+from collections.abc import Iterable, Mapping
+from string import ascii_lowercase
 from typing import Any
 
 import sympy
-from flint import fmpz
+from flint import fmpz, fmpz_poly
 from sympy.core.alphabets import greeks
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
-from gameprob.exact.algebraic_numbers import polynomial_of, real_root_count
+from gameprob.exact.algebraic_numbers import coefficients_of, polynomial_of, real_root_count, real_roots
 from gameprob.exact.decimals import to_decimal
 from gameprob.exact.long_rationals import digit_count
 from gameprob.report.labels import for_latex
 
-__all__ = ["Typesetter", "latex_decimal", "whole_text"]
+__all__ = ["Typesetter", "latex_decimal", "root_names", "root_note", "whole_text"]
 
 SHORT_DIGITS = 30  # in each part of a fraction that is still set whole
 SORTED_TERMS = 200  # SymPy takes seconds to put a longer sum in its usual order
@@ -22,10 +24,30 @@ FRACTION_WIDTH = 250  # characters of source; a wider \frac would run off the pa
 _SAFE_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+|_\{[A-Za-z0-9, ]+\})?")
 
 
-def whole_text(value: Any) -> str:
-    """`str(value)`, which SymPy cannot give for a formula with numbers of over 4,300 digits."""
+def whole_text(value: Any, names: Mapping[Any, str] | None = None) -> str:
+    """`str(value)`, which SymPy cannot give for a formula with numbers of over 4,300 digits. Roots may have names."""
+    value = value.xreplace({root: sympy.Symbol(name) for root, name in names.items()}) if names else value
     is_long = any(len(total.args) > SORTED_TERMS for total in value.atoms(sympy.Add))
     return str(_WholePrinter({"order": "none" if is_long else None}).doprint(value))
+
+
+def _roots_in(values: Iterable[Any]) -> list[Any]:
+    roots = {root for value in values for root in value.atoms(sympy.CRootOf)}
+    return sorted(roots, key=lambda root: (root.poly.degree(), root.index, str(root)))
+
+
+def root_names(values: Iterable[Any]) -> dict[Any, str]:
+    """For text. Where letters would run out, or reach the x of the polynomials, they are numbered."""
+    roots = _roots_in(values)
+    return {root: ascii_lowercase[k] if len(roots) <= 20 else f"r{k + 1}" for k, root in enumerate(roots)}
+
+
+def root_note(root: Any, name: str, digits: int) -> str:
+    """With enough digits to tell it from the polynomial's other roots."""
+    others = [other for other in real_roots(fmpz_poly(list(coefficients_of(root)))) if other != root]
+    while to_decimal(root, digits=digits) in (to_decimal(other, digits=digits) for other in others):
+        digits *= 2
+    return f"{name} is the root of {whole_text(polynomial_of(root))} near {to_decimal(root, digits=digits)}"
 
 
 class _WholePrinter(StrPrinter):
@@ -59,14 +81,14 @@ class Typesetter(LatexPrinter):
 
     def value(self, x: Any) -> str:
         """A result that stands alone."""
-        if isinstance(x, sympy.CRootOf):
+        if isinstance(x, sympy.CRootOf) and x not in self._roots:
             return rf"{self._described(x)}\ ({self._about(x)})"
         if isinstance(x, sympy.Rational) and _is_long(x) and not self.whole:
             sizes = _size(x.p) if x.q == 1 else f"{_size(x.p)} over {_size(x.q)}"
             return rf"{self._about(x)}\ \mbox{{({sizes} digits)}}"
         if not self._roots and any(str(symbol).startswith("r") for symbol in x.free_symbols):
             self._letter = r"\rho"
-        for root in sorted(x.atoms(sympy.CRootOf), key=lambda root: (root.poly.degree(), root.index, str(root))):
+        for root in _roots_in([x]):
             self._roots.setdefault(root, f"{self._letter}_{{{len(self._roots) + 1}}}")
         is_opaque = x.has(sympy.CRootOf) and isinstance(x, sympy.Expr) and x.is_number and not x.has(sympy.Float)
         return str(self._print(x)) + (f" {self._about(x)}" if is_opaque else "")

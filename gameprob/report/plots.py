@@ -16,12 +16,20 @@ from gameprob.exact.elements import to_sympy
 from gameprob.exact.long_rationals import rational
 from gameprob.exact.precision import precision
 from gameprob.exact.reading import read_count, read_number
+from gameprob.games.solution import Solution, section_of
 from gameprob.montecarlo.goodness_of_fit import check_unconditioned, counts_of, what_is_counted
 from gameprob.montecarlo.simulation import Simulation
 from gameprob.report.labels import plain
 from gameprob.rules.results import as_amount
 
-__all__ = ["plot_distribution", "plot_length", "plot_threshold", "plot_win_probs", "require_matplotlib"]
+__all__ = [
+    "plot_distribution",
+    "plot_length",
+    "plot_move_values",
+    "plot_threshold",
+    "plot_win_probs",
+    "require_matplotlib",
+]
 
 EXACT, FITTED, PLAYED = "#4c78a8", "#e45756", "#222222"
 MOST_BARS = 400  # past this, a length is drawn as a curve through this many points
@@ -160,6 +168,44 @@ def plot_threshold(players: int, *, ax: Any = None) -> Any:
     return ax
 
 
+def plot_move_values(solution: Solution, state: Any, *, ax: Any = None) -> Any:
+    """A plot of what each move is worth to the chooser, along one real number of a state, with the thresholds.
+
+    Args:
+        solution: of a game whose states hold real numbers.
+        state: holds a symbol in the place of the real number, whose name labels the axis.
+        ax: the matplotlib axes to draw on. By default a new figure is made.
+
+    Returns:
+        The axes.
+
+    Raises:
+        GameProbError: if matplotlib is missing, or the state does not hold just one symbol and a move to make.
+
+    Examples:
+        >>> import sympy
+        >>> from gameprob import Game, report
+        >>> def moves(state):
+        ...     left, x = state
+        ...     return {"keep": {(0, x): 1}, "draw": lambda rng: (left - 1, rng.random())} if left else {}
+        >>> best = Game((3, 0), moves, payoff=lambda state: state[1]).solve()
+        >>> report.plot_move_values(best, (2, sympy.Symbol("x"))).get_xlabel()
+        'x'
+    """
+    if not isinstance(solution, Solution):
+        raise RulesError(f"plot_move_values takes a Solution, such as game.solve(), not {brief(solution)}.")
+    section = section_of(solution, state)
+    player, curves, marks = section.sampled(MOST_BARS)
+    ax = _axes(ax, plain(section.symbol.name), "value" if player is None else f"value to player {player}", False)
+    lines = [ax.plot(*curve)[0] for curve in curves.values()]
+    lines += [ax.plot([float(x)], [height], "o", color=PLAYED)[0] for x, height in marks]
+    labels = [*map(plain, curves), *(f"threshold {to_decimal(x, digits=4)}" for x, _ in marks)]
+    ax.margins(x=0)
+    for text in ax.legend(lines, labels, frameon=False).get_texts():
+        text.set(parse_math=False, usetex=False)
+    return ax
+
+
 def plot_distribution(
     distribution: Mapping[Any, Any] | Total,
     *,
@@ -207,7 +253,7 @@ def plot_distribution(
     return ax
 
 
-def _axes(ax: Any, across: str, up: str) -> Any:
+def _axes(ax: Any, across: str, up: str, is_whole: bool = True) -> Any:
     require_matplotlib()
     from matplotlib.axes import Axes
     from matplotlib.ticker import MaxNLocator
@@ -221,7 +267,7 @@ def _axes(ax: Any, across: str, up: str) -> Any:
     ax.set_xlabel(across, parse_math=False, usetex=False)
     ax.set_ylabel(up)
     if isinstance(ticks := ax.xaxis.get_major_locator(), MaxNLocator):  # not ticks that are fixed, or logarithmic
-        ticks.set_params(integer=True)
+        ticks.set_params(integer=is_whole)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 

@@ -88,16 +88,19 @@ def of_cherryo(options: Options, players: int, target: int, spinner: cherryo.Spi
     return summary
 
 
-def of_spinning(options: Options, players: int, segments: int | None) -> Summary:
+def of_spinning(options: Options, players: int, segments: int | None, spins: int = 2) -> Summary:
     if segments is None:
-        chances = options.values(lambda digits: spinning.win_probs(players, digits=digits))
-        levels = [Row("leader spins below", k, spinning.threshold(players - k)) for k in range(players - 1)]
+        chances = options.values(lambda digits: spinning.win_probs(players, spins=spins, digits=digits))
+        seats = range(players - 1 if spins > 1 else 0)
+        levels = [Row("leader spins below", k, spinning.threshold(players - k, spins=spins)) for k in seats]
     else:
-        chances = spinning.win_probs(players, segments=segments)
-        levels = [Row("spins again up to", 0, spinning.threshold(players, segments=segments))]
-    played = options.simulate(partial(spinning.simulate, players, segments=segments))
+        chances = spinning.win_probs(players, segments=segments, spins=spins)
+        levels = [Row("spins again up to", 0, spinning.threshold(players, segments=segments, spins=spins))]
+    played = options.simulate(partial(spinning.simulate, players, segments=segments, spins=spins))
     wheel = "continuous wheel" if segments is None else f"{segments:,} segments"
     inputs = {"game": "spinning", "players": players, "segments": segments}
+    if spins != 2:
+        wheel, inputs["spins"] = f"{wheel}, {f'up to {spins} spins' if spins > 1 else 'one spin'}", spins
     summary = Summary(f"The Spinning game, {_players(players)}, {wheel}", inputs, options.digits)
     summary.rows = [*_seat_rows(chances, played), *levels]
     summary.draw = lambda ax: plots.plot_win_probs(chances, simulation=played, ax=ax)

@@ -5,13 +5,14 @@ import io
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import sympy
 
 from gameprob.exact.decimals import to_decimal
-from gameprob.report.formulas import Typesetter, latex_decimal, whole_text
+from gameprob.report.formulas import Typesetter, latex_decimal, root_names, root_note, whole_text
 from gameprob.report.labels import for_csv, for_latex, plain
 from gameprob.report.latex import tabular
 from gameprob.version import __version__
@@ -51,8 +52,8 @@ class Summary:
         return [f"Simulated {played['games']:,} games with seed {played['seed']}{cut}: {fit} with the answer."]
 
 
-def _exact(row: Row) -> str | None:
-    return None if isinstance(row.value, sympy.Float) else whole_text(row.value)
+def _exact(row: Row, names: dict[Any, str] | None = None) -> str | None:
+    return None if isinstance(row.value, sympy.Float) else whole_text(row.value, names)
 
 
 def _grid(summary: Summary, exact: Callable[[Row], Any] | None) -> tuple[list[str], list[list[Any]]]:
@@ -80,7 +81,9 @@ def _for_reading(summary: Summary, exact: Callable[[Row], Any] | None) -> tuple[
 
 
 def as_text(summary: Summary, exact: bool) -> str:
-    headings, cells, labels = _for_reading(summary, _exact if exact else None)
+    names = root_names(row.value for row in summary.rows) if exact else {}
+    headings, cells, labels = _for_reading(summary, partial(_exact, names=names) if exact else None)
+    notes = [f"{'  and' if k else 'where'} {root_note(*x, summary.digits)}" for k, x in enumerate(names.items())]
     lines = [[plain(cell) for cell in line] for line in cells]
     for k in range(labels, len(headings) - exact):  # line up the points
         lead = max(len(line[k].partition(".")[0]) for line in lines)
@@ -88,7 +91,7 @@ def as_text(summary: Summary, exact: bool) -> str:
             line[k] = " " * (lead - len(line[k].partition(".")[0])) + line[k]
     widths = [max(len(line[k]) for line in [headings, *lines]) for k in range(len(headings) - 1)]
     table = ["  ".join([*map(str.ljust, line, widths), line[-1]]).rstrip() for line in [headings, *lines]]
-    return "\n".join([plain(summary.title), *table, *summary.verdict()]) + "\n"
+    return "\n".join([plain(summary.title), *table, *notes, *summary.verdict()]) + "\n"
 
 
 def as_json(summary: Summary, exact: bool) -> str:

@@ -21,6 +21,7 @@ from gameprob.exact.elements import read_element
 from gameprob.exact.reading import read_count
 from gameprob.linalg.sparse import Array
 from gameprob.progress import ProgressBar
+from gameprob.replay.side_effects import warning_of_global_draws
 from gameprob.rules.checks import NO_MOVE, as_moves, check_chances, is_function, is_plainly_stochastic, place_of, unpack
 from gameprob.rules.interning import InternTable
 from gameprob.rules.memory_estimate import MemoryEstimate
@@ -132,7 +133,7 @@ class Explorer:
     def batches(self, rules: Callable[[State], Any], *, has_moves: bool) -> Iterator[Batch]:
         """Each batch has been checked and recorded by the time that it is given."""
         done = due = edges_due = 0
-        with ProgressBar("exploring", "states") as bar:
+        with ProgressBar("exploring", "states") as bar, warning_of_global_draws("the rules"):
             for number in count():
                 if (
                     number >= due
@@ -154,7 +155,7 @@ class Explorer:
                 done += len(batch.states)
                 self._record(batch)
                 yield batch
-        self._check_size()
+            self._check_size()
         self.index.default_factory = None
 
     def _check_size(self) -> None:
@@ -163,7 +164,7 @@ class Explorer:
         if count > self._max_states:
             raise TooLargeError(
                 f"the rules make more than {self._max_states:,} states; the last found is {brief(newest)}.",
-                advice="Cap any counter that can grow for ever",
+                advice="Cap any counter or history that can grow for ever",
                 options=("max_states", "limit") if self._limit else ("max_states",),
                 limit=self._limit,
                 needed=count,

@@ -1,14 +1,13 @@
 """Exact answers about a simulation: a function that plays one game with the `rng` that it is given."""
 
-import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from gameprob.errors import GameProbError, RulesError, UndefinedError, brief, located, warn
 from gameprob.exact.elements import ONE, ZERO, Element, read_element, to_sympy
 from gameprob.progress import showing
-from gameprob.replay.other_randomness import enclosed
 from gameprob.replay.paths import Replayer
+from gameprob.replay.side_effects import check_unchanged, contents
 from gameprob.replay.sums import REAL_AMOUNTS, masses
 from gameprob.rules.checks import NO_MOVE, place_of
 from gameprob.rules.results import ResultDict, grouped
@@ -45,12 +44,10 @@ def probability(play: Function, event: Function = bool, *, given: Function | Non
         >>> probability(children, lambda pair: pair == "BB", given=lambda pair: "B" in pair)
         1/3
     """
-    if event is not bool:
-        _check_function(event, "event")
-        return to_sympy(_conditioned(play, lambda result: bool(event(result)), given, progress).get(True, ZERO))
-    chances = _conditioned(play, None, given, progress)
+    _check_function(event, "event")
+    chances = _conditioned(play, None if event is bool else lambda result: _truth(event(result)), given, progress)
     if list(chances) == [None]:
-        raise RulesError("play gave None every time. Is a return missing?")
+        raise RulesError(f"{'play' if event is bool else 'event'} gave None every time. Is a return missing?")
     if len(chances) > 1 and all(result and isinstance(result, str | tuple) for result in chances):
         warn(f"results such as {brief(next(iter(chances)))} all count as true. Pass a test of the result as event.")
     return to_sympy(sum((chance for result, chance in chances.items() if result), ZERO))
@@ -120,6 +117,12 @@ def _check_function(function: Any, name: str) -> None:
         raise RulesError(f"{name} must be a function of what play returns, not {brief(function)}. Use a lambda.")
 
 
+def _truth(answer: Any) -> bool | None:
+    if isinstance(answer, Iterator):
+        raise RulesError(f"a test gave {brief(answer)}, which always counts as true. Is any() or all() missing?")
+    return None if answer is None else bool(answer)
+
+
 def _conditioned(
     play: Function, view: Function | None, given: Function | None, progress: bool, *, of_amounts: bool = False
 ) -> dict[Any, Element]:
@@ -131,7 +134,9 @@ def _conditioned(
 
     def viewed(rng: Any) -> Any:
         result = play(rng)
-        return _EXCLUDED if given is not None and not given(result) else result if view is None else view(result)
+        return (
+            _EXCLUDED if given is not None and not _truth(given(result)) else result if view is None else view(result)
+        )
 
     replayer = Replayer(play, unshuffles=True)
     with showing(progress):
@@ -151,7 +156,7 @@ class RngRows:
 
     def __init__(self) -> None:
         self._replayer: Replayer | None = None
-        self._has_warned = False
+        self._has_warned, self._moves = False, None  # the moves that were last looked at
 
     @property
     def were_met(self) -> bool:
@@ -164,10 +169,15 @@ class RngRows:
     def chances(self, function: Function, state: State, move: Any = NO_MOVE, moves: Any = None) -> dict[Any, Element]:
         """`moves` are all those of the state."""
         self._replayer = self._replayer or Replayer(function)
-        if moves and not self._has_warned:
+        if moves and moves is not self._moves and not self._has_warned:
+            self._moves = moves
             self._has_warned = warn_of_late_binding(moves, state)
+        before = contents(state)
         try:
-            return masses(self._replayer, function)
+            try:
+                return masses(self._replayer, function)
+            finally:
+                check_unchanged(state, before)
         except GameProbError as error:
             raise located(error, f"from {place_of(state, move)}", state=state) from None
         except Exception as error:
@@ -177,21 +187,15 @@ class RngRows:
 
 def warn_of_late_binding(moves: Mapping[Any, Any], state: State) -> bool:
     """Lambdas made in a loop all see the last value of its variable, so they are one move under several names."""
-    last, row = next(reversed(list(moves.items())))
-    cells = getattr(row, "__closure__", None) or ()
-    if not any(value is last for _, value in enclosed(row)):
-        return False
-    twins = [
-        move
-        for move, other in moves.items()
-        if other is not row
-        and getattr(other, "__code__", None) is row.__code__
-        and (other.__defaults__, other.__kwdefaults__) == (row.__defaults__, row.__kwdefaults__)
-        and all(map(operator.is_, cells, other.__closure__))
-    ]
-    if twins:
-        warn(
-            f"in state {brief(state)}, the moves {brief(twins[0])} and {brief(last)} do the same: a function made in "
-            "a loop sees only the last value of the loop's variable. Bind it, as in lambda rng, move=move: ..."
-        )
-    return bool(twins)
+    firsts: dict[Any, Any] = {}
+    for move, row in moves.items():
+        if getattr(row, "__closure__", None) and not (row.__defaults__ or row.__kwdefaults__):
+            first = firsts.setdefault((row.__code__, *map(id, row.__closure__)), move)
+            if moves[first] is not row:
+                warn(
+                    f"in state {brief(state)}, the moves {brief(first)} and {brief(move)} do the same: a function made "
+                    "in a loop sees only the last value of the loop's variable. Bind it, as in lambda rng, k=k: ..., "
+                    "or if the moves are meant to be alike, give them one function."
+                )
+                return True
+    return False

@@ -1,7 +1,8 @@
 """The Spinning game.
 
 Players go once each, in order. Each spins, and may spin once more and add the two; a total above the top of
-the wheel scores 0. The highest score wins. A *leader* is a player whose first spin beats every earlier score.
+the wheel scores 0. The highest score wins. With `spins=n`, a player may spin up to n times.
+A *leader* is a player whose first spin beats every earlier score.
 
 On the continuous wheel a spin is uniform on [0, 1]. With `segments=n` it is 1, ..., n, scores count segments,
 and tied leaders share the win evenly. The television wheel has `segments=20`.
@@ -19,14 +20,15 @@ import sympy
 
 from gameprob import limits, montecarlo
 from gameprob.errors import RulesError, brief
+from gameprob.exact.balls import enclose
 from gameprob.exact.decimals import sign_of
-from gameprob.exact.elements import ball, read_element
 from gameprob.exact.long_rationals import printable, rational
 from gameprob.exact.precision import floats, read_digits
 from gameprob.exact.reading import read_count, read_number
+from gameprob.games.solution import Solution
 from gameprob.montecarlo.simulation import Setup, Simulation
 from gameprob.progress import showing
-from gameprob.spinning import continuous, integrals, simulators, wheel
+from gameprob.spinning import continuous, integrals, rules, simulators, wheel
 
 __all__ = [
     "ALPHA",
@@ -47,12 +49,13 @@ BETA = continuous.threshold(3)
 """The first of three players spins again below this."""
 
 
-def threshold(players: int, *, segments: int | None = None, progress: bool = True) -> Any:
+def threshold(players: int, *, segments: int | None = None, spins: int = 2, progress: bool = True) -> Any:
     """The optimal stopping threshold of the first player.
 
     Args:
         players: the number of seats.
         segments: the number of segments on the wheel. By default it is continuous.
+        spins: the most spins that a player may take.
         progress: whether long work may show a progress bar.
 
     Returns:
@@ -68,6 +71,13 @@ def threshold(players: int, *, segments: int | None = None, progress: bool = Tru
         (CRootOf(x**3 + 3*x**2 - 1, 2), 13)
     """
     players = _read_players(players)
+    if (spins := _read_spins(spins)) != 2:
+        with showing(progress):
+            best = _best_play(players, spins, segments)
+        if segments is None:
+            return rules.threshold(best, 0, 1)
+        firsts = range(1, _read_segments(segments) + 1)
+        return rational(max((n for n in firsts if best.strategy(rules.Turn(total=n, spun=1)) == rules.SPIN), default=0))
     if segments is None:
         return continuous.threshold(players)
     with showing(progress):
@@ -204,13 +214,14 @@ def should_spin(score: Any, *, best: Any, players_after: int, segments: int | No
 
 
 def win_probs(
-    players: int, *, segments: int | None = None, digits: int | None = None, progress: bool = True
+    players: int, *, segments: int | None = None, spins: int = 2, digits: int | None = None, progress: bool = True
 ) -> tuple[Any, ...]:
     """The probability that each seat wins, when all play their optimal policies.
 
     Args:
         players: the number of seats.
         segments: the number of segments on the wheel. By default it is continuous.
+        spins: the most spins that a player may take.
         digits: gives `Float`s that are proved to this many significant digits, which reaches more players.
         progress: whether long work may show a progress bar.
 
@@ -218,7 +229,8 @@ def win_probs(
         A probability for each seat: a polynomial in the thresholds, or with `segments` a fraction.
 
     Raises:
-        TooLargeError: past 12 players on the continuous wheel without `digits`, or 200 with it.
+        TooLargeError: past 12 players on the continuous wheel without `digits`, or 200 with it. With other
+            than two spins, past 24 spins in all.
 
     Examples:
         >>> from gameprob import spinning
@@ -227,9 +239,9 @@ def win_probs(
     """
     players, digits = _read_players(players), None if digits is None else read_digits(digits)
     with showing(progress):
-        if segments is not None:
-            exact = wheel.game(players, _read_segments(segments)).solve().value
-            return exact if digits is None else floats(lambda: [ball(read_element(p)) for p in exact], digits)
+        if (spins := _read_spins(spins)) != 2 or segments is not None:
+            exact: tuple[Any, ...] = _best_play(players, spins, segments).value
+            return exact if digits is None else floats(lambda: list(map(enclose, exact)), digits)
         if digits is None:
             limits.check("spinning_exact", players, "this exact answer", options=("digits",))
             return integrals.exact_win_probs(players)
@@ -243,6 +255,7 @@ def simulate(
     games: int,
     seed: int | None = None,
     segments: int | None = None,
+    spins: int = 2,
     **options: Any,
 ) -> Simulation:
     """Monte Carlo simulation of the optimal policies. A step is a spin, or a spin-off between tied leaders.
@@ -252,6 +265,7 @@ def simulate(
         games: how many games to play.
         seed: gives the same counts again. By default one is drawn.
         segments: the number of segments on the wheel. By default it is continuous.
+        spins: the most spins that a player may take.
         **options: `max_steps`, `source`, `executor` and `progress`, as for `montecarlo.simulate`.
 
     Returns:
@@ -267,8 +281,31 @@ def simulate(
     """
     players = read_count(players, "players", 1, limit="spinning_players")
     size = None if segments is None else _read_segments(segments)
-    setup = Setup(lambda: simulators.Continuous(players) if size is None else simulators.Segmented(players, size))
+    if (spins := _read_spins(spins)) != 2:
+        _check_size(players, spins, size)
+    setup = Setup(lambda: simulators.Segmented(players, spins, size) if size else simulators.Continuous(players, spins))
     return montecarlo.simulate(setup, games=games, seed=seed, **options)
+
+
+def _best_play(players: int, spins: int, segments: int | None) -> Solution:
+    size = None if segments is None else _read_segments(segments)
+    if spins == 2 and size:
+        return wheel.game(players, size).solve()
+    _check_size(players, spins, size)
+    return rules.best_play(players, spins, size)
+
+
+def _check_size(players: int, spins: int, segments: int | None) -> None:
+    """Of the plain rules, in which seat k may face any of k leaders."""
+    what, turns = f"a game of {brief(spins)} spins each", players * (players + 1) // 2 * min(spins, segments or spins)
+    if segments is None:
+        limits.check("spinning_spins", players * spins, what, "Use two spins, or fewer players")
+    else:
+        limits.check("paths", turns * players * segments ** min(players + 1, 3) // 6, what, "Use the continuous wheel")
+
+
+def _read_spins(spins: int) -> int:
+    return read_count(spins, "spins", 1)
 
 
 def _read_players(players: int) -> int:

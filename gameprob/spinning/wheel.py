@@ -1,4 +1,4 @@
-"""The wheel with segments, as a `Game`.
+"""The wheel with segments and two spins, as a `Game` with few states.
 
 Tied leaders hold a spin-off, which each is as likely to win. So a state keeps one leader and the number tied:
 a newcomer who ties k players takes the lead with chance 1/(k + 1).
@@ -11,10 +11,9 @@ from flint import fmpq
 
 from gameprob import limits
 from gameprob.games.game import Game
+from gameprob.spinning.rules import SPIN, STAND
 
-__all__ = ["SPIN", "Turn", "game", "should_spin", "threshold"]
-
-STAND, SPIN = "stand", "spin"
+__all__ = ["Turn", "game", "should_spin", "threshold"]
 
 
 class Turn(NamedTuple):

@@ -344,7 +344,7 @@ REFUSED = [
     *((until(face), TooLargeError, "loop with no bound.*from_simulation") for face in (1, 3, 6)),
     (recursive, TooLargeError, "loop with no bound"),
     (swallowing(until(6), Exception), TooLargeError, "loop with no bound"),
-    (lambda rng: sum(rng.randint(1, 6) for _ in range(20)), TooLargeError, "paths.*hands.*from_simulation"),
+    (lambda rng: sum(rng.randint(1, 6) for _ in range(20)), TooLargeError, "paths.*from_simulation.*hands"),
     (lambda rng: shuffled(rng, range(52))[0], TooLargeError, "rng.sample"),
     (lambda rng: shuffled(rng, [0, 1] * 26)[0], TooLargeError, "rng.sample"),
     (lambda rng: rng.sample(range(10**12), 2), TooLargeError, "paths"),
