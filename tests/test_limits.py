@@ -20,7 +20,7 @@ from gameprob import (
     to_decimal,
     weighted,
 )
-from rulebooks import coin, pig, ruin
+from rulebooks import adding_past, coin, keep_one, pig, ruin
 
 p = sympy.Symbol("p")
 
@@ -37,6 +37,9 @@ REQUESTS = {
     "reals": (lambda: probability(lambda rng: rng.random() + rng.random() + rng.random() < 1), 2),
     "cells": (lambda: probability(lambda rng: sum(rng.random() for _ in range(5)) < 2), 3),
     "constants": (lambda: probability(lambda rng: rng.random() < p and rng.random() < 1 / sympy.sqrt(2)), 1),
+    "shapes": (lambda: keep_one(9).solve(), 5),
+    "real_steps": (lambda: adding_past(1).length().pmf(6), 5),
+    "spinning_spins": (lambda: spinning.win_probs(2, spins=3), 5),
     "irrationals": (lambda: weighted({1: sympy.root(11, 3), 2: sympy.sqrt(13)}), 5),
     "root_degree": (lambda: weighted({1: sympy.root(17, 7), 2: 1}), 6),
     "degree": (lambda: ruin(1, 9).length().decay_ratio(), 7),

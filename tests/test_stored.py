@@ -19,7 +19,7 @@ from gameprob import ENDLESS, Chain, Game, Race, cherryo, limits, montecarlo, ra
 from gameprob.linalg.linear_systems import LinearSystem
 from gameprob.progress import ProgressBar
 from gameprob.rules import answers
-from rulebooks import coin, pig, pig_moves, ruin, table_chain
+from rulebooks import adding_past, best_choice, coin, pig, pig_moves, ruin, table_chain
 
 FOLDER = Path(__file__).parent / "stored"
 p, z = sympy.symbols("p z")
@@ -183,6 +183,19 @@ KINDS = {
         lambda: ruin(2, 5).total(lambda n, after: 1, given=0),
         lambda total: (total.variance(), total.cdf(4)),
     ),
+    "chain with reals": answered(
+        lambda: adding_past(1), lambda chain: (chain.length().sf(3), chain.outcomes(by=round), repr(chain))
+    ),
+    "length with reals": answered(lambda: adding_past(2).length(), lambda length: (length.variance(), length.pmf(4))),
+    "total with reals": answered(
+        lambda: adding_past(1).total(payoff=lambda x: x * x, given=lambda x: x > 1.5), lambda total: total.mean()
+    ),
+    "game with reals": answered(lambda: best_choice(3), lambda game: (game.solve().value, repr(game))),
+    "solution with reals": (
+        lambda: best_choice(4).solve(),
+        lambda best: (best.value, best.value_at((2, 0.5, z)), best.thresholds((3, 0, z)), best.chain().prob("won")),
+    ),
+    "chain with thresholds": (lambda: best_choice(3).solve().chain(), lambda chain: chain.length().variance()),
     "limits": (limits.current, lambda limits: limits.states),
     "error": (refusal, lambda error: (type(error), str(error))),
     "method": (lambda: pig(3).solve().strategy, lambda strategy: strategy((0, 0, 0, 0))),

@@ -297,7 +297,7 @@ class Chain(Stored):
             (1/3, 1/2, 1/4)
         """
         if target is ENDLESS:
-            chance = self.outcomes(given=given, digits=digits, progress=progress)[ENDLESS]
+            chance = self.outcomes(by=lambda state: None, given=given, digits=digits, progress=progress)[ENDLESS]
             return chance if chance or digits is None else sympy.Float(0, read_digits(digits))
         digits = None if digits is None else read_digits(digits)
         with showing(progress):

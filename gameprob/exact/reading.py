@@ -39,6 +39,8 @@ def read_number(value: Any) -> Any:
         return fmpq(int(bool(value)))
     if isinstance(value, sympy.Expr) and not value.is_Matrix:
         return _read_expression(value)
+    if hasattr(value, "why_no_number"):
+        raise RulesError(value.why_no_number)
     if type(value) is np.ndarray and value.ndim == 0:
         return read_number(value[()])
     raise RulesError(

@@ -60,6 +60,7 @@ class Real:
     """`value` is an `Affine` where it can be. Two reals that differ as polynomials are equal with chance 0."""
 
     __slots__ = ("script", "value")
+    why_no_number = "a real draw cannot serve as a chance or a weight. For a chance x, write rng.random() < x."
 
     def __init__(self, script: Script, value: Affine | Polynomial) -> None:
         self.script, self.value = script, value

@@ -6,6 +6,7 @@ import random
 from collections import Counter, defaultdict, namedtuple
 from fractions import Fraction
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -340,7 +341,29 @@ def with_own(generator):
     return lambda rng: rng.getrandbits(1) + (generator.random() < 1e-9)
 
 
+def with_a_deck_read_in_its_last_order():
+    deck = [0, 0, 1]
+    return lambda rng: (rng.getrandbits(1) and rng.shuffle(deck), deck[0])
+
+
+def with_one_result_that_changes():
+    class Piece:
+        place = 0
+
+    piece = Piece()
+    return lambda rng: setattr(piece, "place", rng.randint(1, 6)) or piece
+
+
+def with_a_die_of_its_own():
+    die = SimpleNamespace(generator=random.Random(1))
+    return lambda rng: rng.getrandbits(1) + (die.generator.random() < 1e-9)
+
+
 REFUSED = [
+    (with_a_deck_read_in_its_last_order(), RulesError, "keeps state"),
+    (with_one_result_that_changes(), RulesError, "in place"),
+    (with_a_die_of_its_own(), RulesError, "the generator die.generator"),
+    (lambda rng: rng.random() < 1 + p and rng.random() < p, RulesError, "between 0 and 1"),
     *((until(face), TooLargeError, "loop with no bound.*from_simulation") for face in (1, 3, 6)),
     (recursive, TooLargeError, "loop with no bound"),
     (swallowing(until(6), Exception), TooLargeError, "loop with no bound"),
@@ -395,6 +418,10 @@ def test_slips_in_the_question():
         probability(die, 6)
     with pytest.raises(RulesError, match="return missing"):
         probability(lambda rng: die(rng) and None)
+    with pytest.raises(RulesError, match="event gave None"):
+        probability(die, lambda face: None)
+    with pytest.raises(RulesError, match=r"any\(\) or all"):
+        probability(die, lambda face: (face == k for k in (1, 2)))
     with pytest.raises(RulesError, match="result of play"):
         expectation(lambda rng: rng.choice("ab"))
     with pytest.warns(UserWarning, match="all count as true"):
@@ -408,3 +435,16 @@ def test_rng_is_of_no_use_after_its_function_returns():
     probability(lambda rng: kept.append(rng) or rng.getrandbits(1))
     with pytest.raises(RulesError, match="after its function had returned"):
         kept[0].getrandbits(1)
+
+
+def test_a_probability_is_compared_with_a_simulation_of_true_and_false():
+    played = montecarlo.simulate(seven_dice, games=5000, seed=1)
+    assert montecarlo.compare(played, Rational(35, 648)) and not montecarlo.compare(played, 0.1)
+
+
+@pytest.mark.parametrize(
+    "play", [lambda rng: rng.random() < p, lambda rng: bool(rng.random() < p), lambda rng: rng.choices("ab", [p, 1])[0]]
+)
+def test_symbols_cannot_be_simulated(play):
+    with pytest.raises(UndefinedError, match="needs numbers"):
+        montecarlo.simulate(play, games=5)

@@ -89,12 +89,12 @@ def test_the_users_own_error_passes_through_with_the_state():
 
 def test_lambdas_that_share_a_loops_variable_get_a_warning():
     def late(n):
-        return {} if n else {sides: lambda rng: rng.randint(1, sides) for sides in (8, 4)}  # noqa: B023
+        return {} if n else {f"d{sides}": lambda rng: rng.randint(1, sides) for sides in (8, 4)}  # noqa: B023
 
     def bound(n):
         return {} if n else {sides: lambda rng, sides=sides: rng.randint(1, sides) for sides in (8, 4)}
 
-    with pytest.warns(UserWarning, match="moves 8 and 4 do the same"):
+    with pytest.warns(UserWarning, match="moves 'd8' and 'd4' do the same"):
         Game(0, late, payoff=abs).solve()
     assert Game(0, bound, payoff=abs).solve().value == Rational(9, 2)
 
@@ -184,3 +184,31 @@ def test_workers_take_lambdas_and_give_the_same_counts():
     with ProcessPoolExecutor(2, mp_context=get_context("spawn")) as pool:
         shared = montecarlo.simulate(simulated_cherryo(), games=5000, seed=3, executor=pool)
     assert shared == montecarlo.simulate(simulated_cherryo(), games=5000, seed=3)
+
+
+class Piece:
+    place = 0
+
+
+def moving(state, rng):
+    state[0].place += rng.randint(1, 6)
+    return state[0], state[1] + 1
+
+
+@pytest.mark.parametrize("ask", [Chain.outcomes, lambda chain: montecarlo.simulate(chain, games=9)])
+def test_a_turn_that_changes_its_state_in_place_is_refused(ask):
+    with pytest.raises(RulesError, match="in place"):
+        ask(Chain.from_simulation((Piece(), 0), moving, until=lambda state: state[1] == 3))
+
+
+def test_rules_and_strategies_that_use_the_global_generator_get_a_warning():
+    with pytest.warns(UserWarning, match="the rules drew from the global"):
+        Chain(0, lambda n: {} if n else {random.randint(1, 6): 1}).outcomes()
+    with pytest.warns(UserWarning, match="the strategy drew from the global"):
+        quitting().chain(lambda state: random.choice(["try", "quit"])).outcomes()
+
+
+def test_a_conditioned_total_cannot_be_compared():
+    chain = quitting().chain(lambda state: "try")
+    with pytest.raises(RulesError, match="given="):
+        montecarlo.compare(montecarlo.simulate(chain, games=9), chain.total(given="won"))

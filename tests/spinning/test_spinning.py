@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sympy import Rational
 
+import gameprob
 from gameprob import RulesError, evaluate, montecarlo, spinning, to_decimal
-from gameprob.spinning import ALPHA, BETA
+from gameprob.spinning import ALPHA, BETA, rules
 
 n, x = sympy.symbols("n x")
 
@@ -144,3 +145,45 @@ def test_the_wheel_approaches_the_continuous_game():
 def test_bad_input_names_the_cause(call, cause):
     with pytest.raises(RulesError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("players", [1, 2, 3, 4, 5])
+def test_the_fast_formulas_are_what_the_plain_rules_give(players):
+    best = rules.game(players, 2, None).solve()
+    assert best.value == spinning.win_probs(players)
+    assert [rules.threshold(best, k, 1) for k in range(players)] == [
+        spinning.threshold(players - k) for k in range(players)
+    ]
+    first = best.move_values(rules.Turn(total=sympy.Rational(3, 5), spun=1))
+    values = (value("3/5", players_after=players - 1) for value in (spinning.stand_value, spinning.spin_value))
+    assert [to_decimal(first[move][0], 30) for move in ("stand", "spin")] == [to_decimal(v, 30) for v in values]
+
+
+@pytest.mark.parametrize(("players", "segments"), [(1, 3), (2, 1), (3, 2), (3, 7), (4, 4)])
+def test_the_fast_wheel_is_what_the_plain_rules_give(players, segments):
+    assert rules.game(players, 2, segments).solve().value == spinning.win_probs(players, segments=segments)
+
+
+def test_more_spins():
+    def decimals(players, spins):
+        return [to_decimal(chance, 21) for chance in spinning.win_probs(players, spins=spins)]
+
+    assert to_decimal(spinning.threshold(2, spins=3), 15) == "0.564283966491684"
+    assert (decimals(2, 3)[0], decimals(2, 8)[0]) == ("0.433436033615533592749", "0.424986242667498719824")
+    assert decimals(3, 3) == ["0.292190557755691878631", "0.326311695965351154150", "0.381497746278956967219"]
+    assert to_decimal(spinning.win_probs(2, spins=12, digits=20)[0], 9) == "0.424985743"  # near the limit
+    assert spinning.threshold(2, spins=3, segments=40) == 22  # 0.5643 of 40, rounded down
+
+
+@pytest.mark.parametrize("segments", [None, 5])
+@pytest.mark.parametrize("spins", [1, 3, 7])
+def test_other_spins_fit_their_simulation(spins, segments):
+    played = spinning.simulate(3, games=100_000, seed=1, spins=spins, segments=segments)
+    chances = spinning.win_probs(3, spins=spins, segments=segments)
+    assert montecarlo.compare(played, chances) and (spins > 1 or len(set(chances)) == 1)
+
+
+@pytest.mark.parametrize("options", [{"spins": 0}, {"spins": 2.5}, {"spins": 10**30}, {"spins": 3, "segments": 10**6}])
+def test_bad_spins_are_refused(options):
+    with pytest.raises(gameprob.GameProbError, match="spins"):
+        spinning.win_probs(3, **options)
