@@ -94,19 +94,21 @@ class Typesetter(LatexPrinter):
         return str(self._print(x)) + (f" {self._about(x)}" if is_opaque else "")
 
     def definitions(self) -> list[str]:
+        gap = r"\ \allowbreak "
         return [
-            rf"{name} {self._about(root)}\mbox{{ is }}{self._described(root)}" for root, name in self._roots.items()
+            f"{name} {self._about(root)}{gap}\\mbox{{is}}{gap}{self._described(root, gap)}"
+            for root, name in self._roots.items()
         ]
 
     def _about(self, x: Any) -> str:
         return rf"\approx {latex_decimal(to_decimal(x, digits=self.digits))}"
 
-    def _described(self, root: Any) -> str:
+    def _described(self, root: Any, gap: str = "") -> str:
         count = real_root_count(root)
         which = "the real root" if count == 1 else f"real root {root.index + 1} of {count}, from the least,"
         if count > 1 and root.index in (0, count - 1):
             which = "the largest real root" if root.index else "the least real root"
-        return rf"\mbox{{{which} of }}{self._print(polynomial_of(root))}"
+        return rf"\mbox{{{which} of{'' if gap else ' '}}}{gap}{self._print(polynomial_of(root))}"
 
     def _print(self, part: Any, **options: Any) -> Any:
         # A long fraction would otherwise print itself.

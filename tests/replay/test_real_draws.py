@@ -9,6 +9,7 @@ import pytest
 import sympy
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import qmc
 from sympy import Rational
 
 from gameprob import RulesError, TooLargeError, distribution, expectation, probability
@@ -79,13 +80,13 @@ SLOPES = st.lists(st.integers(-2, 2), min_size=3, max_size=3)
 
 
 @given(st.lists(st.tuples(SLOPES, st.integers(-2, 4)), min_size=1, max_size=3), SLOPES)
-def test_random_walls_agree_with_a_grid(walls, amount):
+def test_random_walls_agree_with_quasi_random_points(walls, amount):
     def score(x):
         passed = sum(sum(a * b for a, b in zip(slopes, x)) < level / 2 + 1 / 7 for slopes, level in walls)
         return passed * (x[0] * x[1] + sum(a * b for a, b in zip(amount, x)))
 
-    axes = np.meshgrid(*((np.arange(n) + 0.5) / n for n in (59, 61, 67)))
-    assert abs(expectation(lambda rng: [rng.random() for _ in range(3)], score) - score(axes).mean()) < 0.03
+    axes = qmc.Sobol(3, seed=1).random_base2(17).T
+    assert abs(expectation(lambda rng: [rng.random() for _ in range(3)], score) - score(axes).mean()) < 0.01
 
 
 class Box:
