@@ -28,6 +28,7 @@ nav:
       - tutorial.md
       - choices.md
       - continuous.md
+      - unbounded.md
       - paper.md
   - The three games:
       - cherryo.md

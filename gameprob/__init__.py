@@ -26,14 +26,18 @@ if TYPE_CHECKING:
     from gameprob.rules.distributions import dice, hands, rolls, uniform, weighted
     from gameprob.rules.results import ENDLESS
     from gameprob.rules.simulations import distribution, expectation, probability
+    from gameprob.unbounded.branching import BranchingProcess
+    from gameprob.unbounded.random_walk import RandomWalk
 
 __all__ = [
     "ENDLESS",
+    "BranchingProcess",
     "Chain",
     "Game",
     "GameProbError",
     "Length",
     "Race",
+    "RandomWalk",
     "RulesError",
     "Solution",
     "TooLargeError",
@@ -66,7 +70,9 @@ _HOMES = {
     **dict.fromkeys(("dice", "hands", "rolls", "uniform", "weighted"), "rules.distributions"),
     **dict.fromkeys(("distribution", "expectation", "probability"), "rules.simulations"),
     "ENDLESS": "rules.results",
+    "BranchingProcess": "unbounded.branching",
     "Race": "races.race",
+    "RandomWalk": "unbounded.random_walk",
     "evaluate": "exact.substitution",
     "to_decimal": "exact.decimals",
     "to_latex": "report.latex",

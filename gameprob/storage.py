@@ -21,6 +21,7 @@ _KINDS = {
     "answers": "rules.answers:restore",
     "arena": "games.arena:restore",
     "backward induction": "games.backward_induction:restore",
+    "branching": "unbounded.branching:BranchingProcess",
     "chain": "chains.chain:Chain",
     "closed form": "exact.elements:ClosedForm",
     "comparison": "montecarlo.goodness_of_fit:restore",
@@ -37,8 +38,8 @@ _KINDS = {
     "race sums": "races.sums:restore",
     "rational": "exact.long_rationals:restore",
     "real solution": "games.solution:RealSolution",
-    "real time": "chains.with_reals:RealTime",
-    "real total": "chains.with_reals:RealTotal",
+    "real time": "chains.infinite.with_reals:RealTime",
+    "real total": "chains.infinite.with_reals:RealTotal",
     "reduced play": "games.reduction:restore",
     "residual time": "chains.waiting_times:ResidualTime",
     "results": "rules.results:restore_results",
@@ -51,6 +52,7 @@ _KINDS = {
     "solution": "games.solution:Solution",
     "table": "rules.transition_table:restore",
     "total": "chains.total:Total",
+    "walk": "unbounded.random_walk:RandomWalk",
     "zero-sum play": "games.policy_iteration:restore",
 }
 

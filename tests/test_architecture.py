@@ -11,7 +11,7 @@ ANYONE = {"cache", "errors", "executors", "limits", "progress", "storage", "vers
 GAMES = {"cherryo", "spinning", "rabbits"}
 NUMBERS = {"exact", "linalg"}
 DRAWS = NUMBERS | {"polytopes", "replay"}
-MODELS = NUMBERS | {"rules", "chains", "races", "games"}
+MODELS = NUMBERS | {"rules", "chains", "races", "games", "unbounded"}
 MAY_IMPORT = {
     **dict.fromkeys(ANYONE | {"exact", "legacy"}, frozenset()),
     "linalg": {"exact"},
@@ -21,6 +21,7 @@ MAY_IMPORT = {
     "rules": DRAWS | {"formats"},
     "continuous": DRAWS | {"rules"},
     "chains": DRAWS | {"rules", "formats", "continuous"},
+    "unbounded": DRAWS | {"rules"},
     "races": NUMBERS | {"rules", "chains"},
     "games": DRAWS | {"rules", "chains", "continuous"},
     "montecarlo": MODELS - {"games"} | {"replay"},

@@ -9,7 +9,9 @@ import pytest
 import sympy
 
 from gameprob import (
+    BranchingProcess,
     Chain,
+    RandomWalk,
     RulesError,
     TooLargeError,
     cherryo,
@@ -40,6 +42,9 @@ REQUESTS = {
     "shapes": (lambda: keep_one(9).solve(), 5),
     "real_steps": (lambda: adding_past(1).length().pmf(6), 5),
     "spinning_spins": (lambda: spinning.win_probs(2, spins=3), 5),
+    "kinds": (lambda: BranchingProcess(lambda n: {(n + 1,) * (n < 5): 1}, 0), 5),
+    "step_range": (lambda: RandomWalk({3: 0.5, -2: 0.5}).ruin_prob(1), 4),
+    "algebraic_degree": (lambda: RandomWalk({3: 0.5, -2: 0.5}).ruin_prob(1), 5),
     "irrationals": (lambda: weighted({1: sympy.root(11, 3), 2: sympy.sqrt(13)}), 5),
     "root_degree": (lambda: weighted({1: sympy.root(17, 7), 2: 1}), 6),
     "degree": (lambda: ruin(1, 9).length().decay_ratio(), 7),
@@ -54,10 +59,11 @@ REQUESTS = {
     "moment": (lambda: coin().length().moment(3), 2),
     "games": (lambda: cherryo.simulate(1, games=11), 10),
 }
+TRIED_ELSEWHERE = {"file_size": "test_csv", "explored": "test_unbounded_chains"}
 
 
 def test_every_limit_is_tried():
-    assert {*REQUESTS, "file_size"} == {limit.name for limit in dataclasses.fields(limits.Limits)}  # see test_csv
+    assert {*REQUESTS, *TRIED_ELSEWHERE} == {limit.name for limit in dataclasses.fields(limits.Limits)}
 
 
 @pytest.mark.parametrize("name", REQUESTS)

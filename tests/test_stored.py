@@ -196,6 +196,12 @@ KINDS = {
         lambda best: (best.value, best.value_at((2, 0.5, z)), best.thresholds((3, 0, z)), best.chain().prob("won")),
     ),
     "chain with thresholds": (lambda: best_choice(3).solve().chain(), lambda chain: chain.length().variance()),
+    "walk": answered(lambda: gameprob.RandomWalk({6: 0.5, -4: 0.5}), lambda walk: (walk.ruin_prob(3), repr(walk))),
+    "walk in a symbol": (lambda: gameprob.RandomWalk({1: p, -1: 1 - p}), lambda walk: walk.mean_ruin_time(z)),
+    "branching": answered(
+        lambda: gameprob.BranchingProcess(lambda kind: uniform([(), (1 - kind,) * (3 + kind)]), 0),
+        lambda process: (process.extinction_prob(), process.extinct_by(3), process.mean_size()),
+    ),
     "limits": (limits.current, lambda limits: limits.states),
     "error": (refusal, lambda error: (type(error), str(error))),
     "method": (lambda: pig(3).solve().strategy, lambda strategy: strategy((0, 0, 0, 0))),

@@ -1,7 +1,8 @@
-"""A game of pure chance: a finite Markov chain, written as rules."""
+"""A game of pure chance: a Markov chain, written as rules."""
 
 import os
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any, Self
 
@@ -11,13 +12,17 @@ import sympy
 from gameprob.chains.absorption import Absorption
 from gameprob.chains.fundamental_matrix import NEVER_ENDS, Occupancy, Question
 from gameprob.chains.hitting_times import HittingTime
+from gameprob.chains.infinite.bounds import outcomes_to_digits, prob_bounds, prob_to_digits
+from gameprob.chains.infinite.horizon import OpenTime
+from gameprob.chains.infinite.with_reals import RealTime, RealTotal
 from gameprob.chains.length import Length
 from gameprob.chains.rewards import RewardProcess
+from gameprob.chains.state_space import StateSpace
 from gameprob.chains.total import Total
 from gameprob.chains.transient_analysis import TransientDistribution
-from gameprob.chains.with_reals import RealTime, RealTotal
+from gameprob.chains.waiting_times import WaitingTime
 from gameprob.continuous import questions
-from gameprob.continuous.graph import STEP, ShapeGraph
+from gameprob.continuous.graph import STEP
 from gameprob.continuous.tracing import following, policy_of, trace_rules
 from gameprob.errors import UndefinedError, brief, refuse_symbols
 from gameprob.exact.elements import ONE, ZERO, to_sympy
@@ -33,14 +38,13 @@ from gameprob.linalg.sparse import Array
 from gameprob.progress import showing
 from gameprob.replay.sums import RealOutcome
 from gameprob.rules.answers import Answers, fingerprint
-from gameprob.rules.callbacks import ask, check_function
-from gameprob.rules.checks import is_function
+from gameprob.rules.callbacks import check_function
 from gameprob.rules.explorer import read_max_states
 from gameprob.rules.from_matrix import find_start, table_of
 from gameprob.rules.results import ENDLESS, ResultDict, grouped, groups
-from gameprob.rules.rulebook import Rules, simulated_step
+from gameprob.rules.rulebook import Rules, simulated_step, stopped_in
 from gameprob.rules.states import State, check_hashable
-from gameprob.rules.transition_table import TableCache, TransitionTable, explore, warn_unreached
+from gameprob.rules.transition_table import TableCache, TransitionTable, warn_unreached
 from gameprob.storage import Stored
 
 __all__ = ["Chain", "chain_over", "explored", "read_chain", "simulated_rules"]
@@ -49,10 +53,11 @@ Grouping = Callable[[State], Hashable] | None
 
 
 class Chain(Stored):
-    """A game without choices: a finite Markov chain in discrete time, which may have rewards.
+    """A game without choices: a Markov chain in discrete time, which may have rewards.
 
     The states are explored and checked at the first question. Any question may then raise `RulesError` for a fault in
-    the rules, or `TooLargeError` if they make too many states.
+    the rules, or `TooLargeError` if they make too many states. With infinitely many, a chain still answers
+    questions about a finite time, `prob_bounds`, and `prob` and `outcomes` with `digits`.
 
     Some methods take a *target*. There, a set or a list is several states, a function is a test of a state, and
     anything else is one state.
@@ -76,27 +81,19 @@ class Chain(Stored):
         ({0: 7/10, 10: 3/10}, 21)
     """
 
-    __slots__ = ("_graph", "_start", "_table", "_tables")
+    __slots__ = ("_space",)
     _kind = "chain"
 
     def __init__(self, start: State, step: Callable[[State], Any], *, max_states: int | None = None) -> None:
         check_hashable(start)
         check_function(step, "step", required=True)
-        self._start = start
-        self._table: TransitionTable | None = None
-        self._graph: ShapeGraph | None = None  # in place of the table, if states hold real numbers
         rules = Rules(step, read_max_states(max_states))
-        self._tables = TableCache(
-            partial(explore, step=step, max_states=rules.max_states),
-            rules=rules,
-            trace_from=partial(trace_rules, rules=rules),
-        )
+        self._space = StateSpace(TableCache(None, rules=rules, trace_from=partial(trace_rules, rules=rules)), start)
 
     @classmethod
     def _over(cls, tables: TableCache, start: State) -> Self:
-        check_hashable(start)
         chain = cls.__new__(cls)
-        chain._start, chain._tables, chain._table, chain._graph = start, tables, tables.explored(start), None
+        chain._space = StateSpace(tables, start)
         return chain
 
     @classmethod
@@ -106,38 +103,21 @@ class Chain(Stored):
         return chain
 
     def _data(self) -> dict[str, Any]:
-        graph = self._traced()
-        return {"start": self._start, **({"graph": graph} if graph else {"table": explored(self)[0]})}
+        graph = self._space.traced()
+        return {"start": self.start, **({"graph": graph} if graph else {"table": explored(self)[0]})}
 
     def _restore(self, start: State, table: Any = None, graph: Any = None) -> None:
-        self._start, self._table, self._graph = start, table, graph
-        if graph is None:
-            self._tables = TableCache(None, [table])
-        else:
-            self._tables = TableCache(
-                None, trace_from=partial(following, graph, policy=policy_of(graph, lambda s: STEP))
-            )
-
-    def _traced(self) -> ShapeGraph | None:
-        """Explore the chain, and give its shapes if its states hold real numbers."""
-        if self._table is None and self._graph is None:
-            try:
-                self._table = self._tables.holding(self._start)
-            except RealOutcome:
-                pass
-            else:
-                return None
-            self._graph = self._tables.trace_from(self._start)
-        return self._graph
+        trace_from = graph and partial(following, graph, policy=policy_of(graph, lambda state: STEP))
+        self._space = StateSpace(TableCache(None, [table] if table else [], trace_from=trace_from), start, graph)
 
     def __repr__(self) -> str:
-        if self._graph is not None:
-            return f"<Chain from {brief(self._start)}: {len(self._graph.shapes):,} shapes of state with real numbers>"
-        if self._table is None:
-            return f"<Chain from {brief(self._start)}, not yet explored>"
+        table, graph = self._space.table, self._space.graph
+        if graph is not None:
+            return f"<Chain from {brief(self.start)}: {len(graph.shapes):,} shapes of state with real numbers>"
+        if table is None:
+            return f"<Chain from {brief(self.start)}, not yet explored>"
         shown = self._shown()
-        final = int(self._table.final[shown].sum())
-        return f"<Chain from {brief(self._start)}: {len(shown):,} states, {final:,} final>"
+        return f"<Chain from {brief(self.start)}: {len(shown):,} states, {int(table.final[shown].sum()):,} final>"
 
     @classmethod
     def from_simulation(
@@ -243,7 +223,7 @@ class Chain(Stored):
             >>> cherryo.chain().start
             0
         """
-        return self._start
+        return self._space.start
 
     @property
     def states(self) -> tuple[State, ...]:
@@ -273,7 +253,7 @@ class Chain(Stored):
             >>> ruin.starting_at(2).prob(3)
             2/3
         """
-        return self._over(self._tables, state)
+        return self._over(self._space.tables, state)
 
     def prob(self, target: Any, *, given: Any = None, digits: int | None = None, progress: bool = True) -> Any:
         """The hitting probability of a target: the chance of ever being in it, the start included.
@@ -296,12 +276,14 @@ class Chain(Stored):
             >>> ruin.prob(3), ruin.prob(lambda n: n >= 2), ruin.prob(2, given=0)
             (1/3, 1/2, 1/4)
         """
-        if target is ENDLESS:
-            chance = self.outcomes(by=lambda state: None, given=given, digits=digits, progress=progress)[ENDLESS]
-            return chance if chance or digits is None else sympy.Float(0, read_digits(digits))
         digits = None if digits is None else read_digits(digits)
         with showing(progress):
-            if graph := self._traced():
+            if digits is not None and given is None and (found := prob_to_digits(self._space, target, digits)):
+                return found[0]
+            if target is ENDLESS:
+                chance = self.outcomes(by=lambda state: None, given=given, digits=digits)[ENDLESS]
+                return chance if chance or digits is None else sympy.Float(0, digits)
+            if graph := self._space.traced():
                 return questions.prob(graph, target, given, digits)
             marked = self._select(target)
             if given is not None:
@@ -330,6 +312,36 @@ class Chain(Stored):
         states = int(table.reached(start).sum())
         return to_digits(lambda: [chance(BallSolver())], lambda: [chance(solver)], digits, states=states)[0]
 
+    def prob_bounds(self, target: Any, *, max_states: int = 100_000, progress: bool = True) -> tuple[Any, Any]:
+        """Bounds on the hitting probability of a target, from a part of a chain that may have infinitely many states.
+
+        The likeliest states are explored first, and all that is left unexplored counts against the bounds.
+
+        Args:
+            target: as for `prob`.
+            max_states: the most states to explore. It stops sooner once the bounds are within 10^-40.
+            progress: whether long work may show a progress bar.
+
+        Returns:
+            Exact numbers `(low, high)` between which the probability is proved to lie. They are equal if nothing was
+                left unexplored.
+
+        Raises:
+            UndefinedError: if the chances hold symbols.
+
+        Examples:
+            >>> from gameprob import Chain
+            >>> flips = Chain(1, lambda n: {-n: "1/2", n + 1: "1/2"} if n > 0 else {})  # -n is a head at flip n
+            >>> flips.prob_bounds(lambda n: n < 0 and n % 2, max_states=8)
+            (5/8, 11/16)
+        """
+        max_states = read_count(max_states, "max_states", 1, limit="states")
+        with showing(progress):
+            if self._space.horizon is not None and self._space.graph is None:
+                with suppress(RealOutcome):
+                    return prob_bounds(self._space, target, max_states)
+            return (chance := self.prob(target)), chance
+
     def outcomes(
         self, *, by: Grouping = None, given: Any = None, digits: int | None = None, progress: bool = True
     ) -> ResultDict:
@@ -353,9 +365,12 @@ class Chain(Stored):
             >>> ruin.outcomes()
             {0: 2/3, 3: 1/3}
         """
+        digits = None if digits is None else read_digits(digits)
         with showing(progress):
-            if graph := self._traced():
-                return questions.outcomes(graph, by, given, None if digits is None else read_digits(digits))
+            if digits is not None and given is None and self._space.is_past_limits():
+                return outcomes_to_digits(self._space, by, digits)
+            if graph := self._space.traced():
+                return questions.outcomes(graph, by, given, digits)
         return self._by_state("outcomes", by, digits, progress, given)
 
     def length(self, *, until: Any = None, given: Any = None, progress: bool = True) -> Length:
@@ -379,19 +394,36 @@ class Chain(Stored):
             (2, 8/3, 1)
         """
         with showing(progress):
-            if graph := self._traced():
-                answers = graph.answers.under("length") if until is None and given is None else Answers()
-                return Length(RealTime(questions.length_of(graph, until, given), given is not None), answers)
-            table, start = explored(self)
-            stops, wanted = (None if target is None else self._select(target) for target in (until, given))
-            absorption = Absorption.of(table, stops, wanted)
+            if given is not None or (horizon := self._space.open_horizon()) is None:
+                return Length(*self._time(until, given))
+            if until is None:
+                answers = self._space.early_answers.under(0, "length", None, None)
+                return Length(OpenTime(horizon, lambda: self._time(None, None)[0]), answers)
+            stopped = Chain(self.start, stopped_in(horizon.rules, until).moves, max_states=horizon.rules.max_states)
+            if (near := stopped._space.open_horizon()) is None:
+                return stopped.length()
+
+        def whole() -> WaitingTime:
+            """This chain's own table serves its other questions too."""
+            return (stopped._time(None, None) if self._space.is_past_limits() else self._time(until, None))[0]
+
+        return Length(OpenTime(near, whole), Answers())
+
+    def _time(self, until: Any, given: Any) -> tuple[WaitingTime, Answers]:
+        """A length, from the whole chain."""
+        if graph := self._space.traced():
+            answers = graph.answers.under("length") if until is None and given is None else Answers()
+            return RealTime(questions.length_of(graph, until, given), given is not None), answers
+        table, start = explored(self)
+        stops, wanted = (None if target is None else self._select(target) for target in (until, given))
+        absorption = Absorption.of(table, stops, wanted)
         if given is not None and not (absorption.transient[start] or absorption.target[start]):
             raise UndefinedError(
                 f"play never stops in the target given={brief(given)}, so nothing can be conditioned on it. "
                 "If that is no final state, name it in until= too."
             )
         answers = self._answers().under("length", fingerprint(stops), fingerprint(wanted))
-        return Length(HittingTime(absorption, start, conditioned=given is not None), answers)
+        return HittingTime(absorption, start, conditioned=given is not None), answers
 
     def total(
         self,
@@ -424,7 +456,7 @@ class Chain(Stored):
         check_function(reward, "reward")
         check_function(payoff, "payoff")
         with showing(progress):
-            if graph := self._traced():
+            if graph := self._space.traced():
                 return RealTotal(questions.total_of(graph, reward, payoff, given), given is not None)
             table, start = explored(self)
             answers = self._answers().under("total") if reward is None and payoff is None else Answers()
@@ -478,9 +510,10 @@ class Chain(Stored):
         """
         steps = read_count(steps, "steps")
         with showing(progress):
-            table, start = explored(self)
+            table, start = self._space.within(steps)
             walk = table.cache.get(("distribution", start), lambda: TransientDistribution(table.matrix, start))
-            return grouped(self._named(self._answers().get(("after", steps), lambda: walk.at(steps))), by)
+            masses = table.answers.under(start).get(("after", steps), lambda: walk.at(steps))
+            return grouped(((table.states[i], masses[i]) for i in sorted(masses)), by)
 
     def long_run(self, *, by: Grouping = None, digits: int | None = None, progress: bool = True) -> ResultDict:
         """The stationary distribution that the start leads to: the long-run share of time in each state.
@@ -608,26 +641,12 @@ class Chain(Stored):
 
 def explored(chain: Chain) -> tuple[TransitionTable, int]:
     """The chain's table, and the number of its start there."""
-    chain._traced()
-    if chain._table is None:
-        raise UndefinedError(
-            "this chain's states hold real numbers, so they cannot be listed. Ask for prob(), outcomes(by=...), "
-            "length() or total(); or round the draws with int()."
-        )
-    return chain._table, chain._table.numbers(chain._start)[0]
+    return chain._space.explored()
 
 
 def simulated_rules(chain: Chain) -> Rules | None:
-    """The user's functions, if they draw from an `rng`. If they do so at the start, nothing is explored."""
-    if (rules := chain._tables.rules) is None or chain._graph is not None:
-        return rules
-    if chain._table is None and not rules.has_moves and is_function(ask(rules.moves, chain.start)):
-        return rules
-    try:
-        chain._table = chain._table or chain._tables.holding(chain._start)
-    except RealOutcome:
-        return rules
-    return rules if chain._table.calls_rng else None
+    """The user's functions, if a simulation is to call them."""
+    return chain._space.simulated_rules()
 
 
 def chain_over(tables: TableCache, start: State) -> Chain:

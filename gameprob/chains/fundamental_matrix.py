@@ -38,7 +38,7 @@ class Occupancy:
         )
         self._solver = exact_solver(table.is_rational)
 
-    def _in_balls(self) -> "Occupancy":
+    def in_balls(self) -> "Occupancy":
         """The same, with answers at the working precision."""
         other = copy(self)
         other._solver = BallSolver()
@@ -79,7 +79,7 @@ class Occupancy:
 
         def compute() -> tuple[Any, ...]:
             return to_digits(
-                lambda: sums(self._in_balls().answer(question)),
+                lambda: sums(self.in_balls().answer(question)),
                 lambda: sums(answers.get((question,), lambda: self.answer(question))),
                 digits,
                 states=int(self.reached.sum()),

@@ -46,8 +46,7 @@ class Length(Stored):
         self._time, self._answers = time, answers
 
     def __repr__(self) -> str:
-        kind = "may be infinite" if self._time.may_never_end else "surely finite"
-        return f"<Length in {self._time.unit}, {kind}: ask mean(), variance(), pmf(t), quantile(q)>"
+        return f"<Length in {self._time.unit}, {self._time.description()}: ask mean(), variance(), pmf(t), quantile(q)>"
 
     def mean(self, *, digits: int | None = None, progress: bool = True) -> Any:
         """The expected hitting time, or mean first-passage time.
@@ -117,12 +116,13 @@ class Length(Stored):
         return self._of_moments(f"moment {k}", lambda moment: moment(k), digits, progress)
 
     def _of_moments(self, name: str, formula: MomentFormula, digits: int | None, progress: bool) -> Any:
-        if digits is not None:
-            digits = read_digits(digits)
-            numeric_time(self, "digits=")
-        if self._time.may_never_end:
-            return sympy.oo
+        digits = None if digits is None else read_digits(digits)
         with showing(progress):
+            may_never_end = self._time.may_never_end  # this explores the whole chain
+            if digits is not None:
+                numeric_time(self, "digits=")
+            if may_never_end:
+                return sympy.oo
             if digits is None:
                 return self._answers.get((name, None), lambda: self._exactly(formula))
             return self._answers.get((name, digits), lambda: self._to_digits(formula, digits, name == "variance"))

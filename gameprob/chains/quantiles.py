@@ -1,5 +1,6 @@
 """Quantiles and the mode of a waiting time. Balls settle the search, and exact values break any near tie."""
 
+from collections.abc import Callable
 from itertools import count
 
 from flint import arb
@@ -11,13 +12,21 @@ from gameprob.exact.elements import ONE, Element, ball, sign
 from gameprob.exact.precision import precision
 from gameprob.progress import ProgressBar
 
-__all__ = ["mode", "quantile"]
+__all__ = ["mode", "quantile", "search"]
 
 SEARCH_BITS = 128
 
 
 def quantile(time: WaitingTime, level: Element) -> int | None:
     """The least t with P(T <= t) >= level, if there is one."""
+    if (own := getattr(time, "quantile", None)) is not None:
+        return own(level)  # type: ignore[no-any-return]
+    excess = sign(time.never() - (ONE - level))
+    return None if excess > 0 or (excess == 0 and not time.is_bounded()) else search(time, level, lambda t: True)
+
+
+def search(time: WaitingTime, level: Element, goes_on: Callable[[int], bool]) -> int | None:
+    """The same, or None if the search comes to a t at which it is not to go on."""
     tail = ONE - level
 
     def is_reached(t: int) -> bool:
@@ -25,11 +34,10 @@ def quantile(time: WaitingTime, level: Element) -> int | None:
             gap = time.ball_sf(t) - ball(tail)
         return bool(gap < 0 or (not gap > 0 and sign(time.sf(t) - tail) <= 0))
 
-    excess = sign(time.never() - tail)
-    if excess > 0 or (excess == 0 and not time.is_bounded()):
-        return None
     low, high = -1, 0
     while not is_reached(high):
+        if not goes_on(high):
+            return None
         low, high = high, high + high // 2 + 1
     while high - low > 1:
         middle = (low + high) // 2

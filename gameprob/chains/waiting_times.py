@@ -21,6 +21,9 @@ class WaitingTime(ABC):
     has_symbols: bool
     may_never_end: bool
 
+    def description(self) -> str:
+        return "may be infinite" if self.may_never_end else "surely finite"
+
     @abstractmethod
     def is_bounded(self) -> bool:
         """Whether T has a largest finite value, or no finite value."""

@@ -15,6 +15,7 @@ from typing import Any
 
 from flint import arb
 
+from gameprob import limits
 from gameprob.continuous.expectations import expected, summed
 from gameprob.continuous.graph import Edge, ShapeGraph
 from gameprob.continuous.integral_equations import Equation, NoClosedForm, solve_equations
@@ -148,6 +149,9 @@ class Stopped:
         """
         ring, before = self._ring, None
         for m in count(1):
+            limits.check(
+                "real_steps", m, "a proof that play ends, as fast from every state,", "Cap the number of steps"
+            )
             lasting = self._iteration(None).functions(m)
             parts = [(i, cell, x) for i, own in lasting.items() for cell, (x,) in pieces(own)]
             sure = [(i, cell) for i, cell, x in parts if x == 1]
@@ -171,4 +175,4 @@ class Stopped:
             return ball(self.moment(k))
         (m, q), edges = self.contraction, (edge for i in self.live for edge in self.graph.edges(i))
         r = largest(self._ring, ((cell, edge.reward) for edge in edges for cell in edge.region))
-        return self._iteration(k).solution(m * (1 + r * m) ** k * math.factorial(k) / (1 - q) ** (k + 1))
+        return self._iteration(k).solution(m * (1 + r * m) ** k * math.factorial(k) / (1 - q) ** (k + 1), k > 0)

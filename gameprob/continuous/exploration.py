@@ -69,7 +69,12 @@ def explore_shapes(ring: Ring, start: State, trace: Trace, max_states: int | Non
             tracings[i] += 1
             what = f"following states like {brief(shapes[i].template)}"
             limits.check("shapes", len(shapes), what, "Cap any counter that can grow for ever")
-            limits.check("shapes", 5 * tracings[i] - 50, what, "Their real numbers seem to have no bound: cap them")
+            limits.check(
+                "shapes",
+                5 * tracings[i] - 50,
+                what,
+                "Their real numbers seem to have no bound: cap them, or make a sum a reward",
+            )
             branches[i] = trace(shapes[i], _region(ring, shapes[i].size, bounds[i]), number)
             for edge in (edge for branch in branches[i] for edges in branch.moves.values() for edge in edges):
                 grown = _grown(ring, bounds.get(j := edge.target), edge, tracings[j] >= WIDENED_AFTER)

@@ -9,8 +9,10 @@ from gameprob.continuous.graph import Branch, ShapeGraph, share
 from gameprob.errors import RulesError, UndefinedError, brief
 from gameprob.exact.elements import ONE, ZERO
 from gameprob.linalg.graphs import components
+from gameprob.polytopes.affine import Affine
 from gameprob.polytopes.cells import Cell, Region, intersection
 from gameprob.polytopes.piecewise import Piece, Piecewise, arranged, pieces
+from gameprob.polytopes.ring import Ring
 from gameprob.polytopes.signs import CurvedWall, signs_on
 from gameprob.progress import ProgressBar
 
@@ -24,6 +26,17 @@ class Choice(NamedTuple):
     move_values: dict[Any, Value]  # empty where the game is over
     best: tuple[Any, ...]  # the moves that tie for best, in the order of the rules
     value: Value
+
+    def at(self, ring: Ring, arguments: list[Affine]) -> "Choice":
+        """With these functions in the place of the shape's variables."""
+        polynomials = [form.polynomial(ring) for form in arguments]
+
+        def composed(value: Value) -> Value:
+            return tuple(ring.reduced(ring.composed(x, polynomials)) for x in value)
+
+        return self._replace(
+            move_values={m: composed(x) for m, x in self.move_values.items()}, value=composed(self.value)
+        )
 
 
 class Induction:

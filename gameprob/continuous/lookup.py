@@ -18,8 +18,8 @@ from gameprob.exact.precision import precision
 from gameprob.exact.reading import read_number
 from gameprob.polytopes.affine import Affine
 from gameprob.polytopes.cells import intersection
-from gameprob.polytopes.piecewise import Piecewise, Sectors, pieces
-from gameprob.polytopes.ring import Constant
+from gameprob.polytopes.piecewise import Piece, Piecewise, Sectors, arranged, pieces
+from gameprob.polytopes.ring import Constant, Ring
 from gameprob.replay.reals import Real, mapped, parts_of
 from gameprob.rules.states import State, canonical, check_hashable
 
@@ -27,17 +27,24 @@ __all__ = ["Lookup"]
 
 FAR = fmpq(10) ** 1000  # past the range of any symbol
 NEAR = 1e-9  # of a wall, within which floats decide nothing
+ROUNDING = 1e-13  # that a simulation's arithmetic may leave, as a share of its numbers
 _ANY_FLOAT: Any = object()
 
 Pairs = list[tuple[Affine, Any]]  # each slot's form, and what the state has there
+
+
+def _is_long(x: Any) -> bool:
+    """Whether it is a float such as a simulation gives, which may have been rounded."""
+    return type(x) is float and len(repr(x)) > FLOAT_DIGITS + 2
 
 
 def _matched(template: Any, state: Any, pairs: Pairs) -> bool:
     if type(template) is Slot:
         pairs.append((template.form, state))
         return state is _ANY_FLOAT or isinstance(state, Number | Real | sympy.Expr | Decimal)
-    if state is _ANY_FLOAT:
-        return isinstance(template, Number | sympy.Expr)
+    if state is _ANY_FLOAT or _is_long(state):
+        is_number = isinstance(template, Number) or getattr(template, "is_number", False)
+        return is_number and (state is _ANY_FLOAT or abs(template - state) < ROUNDING * (1 + abs(state)))
     own, other = parts_of(template), parts_of(state)
     if own is None or other is None or isinstance(template, frozenset):
         return bool(canonical(template) == canonical(state))
@@ -77,7 +84,9 @@ class Lookup:
         """A simulation's floats and traced reals walk down the walls. Other numbers may lie on one."""
         for i, pairs in self._matches(state):
             is_traced = any(type(x) is Real for _, x in pairs)
-            if not is_traced and not all(type(x) is float and len(repr(x)) > FLOAT_DIGITS + 2 for _, x in pairs):
+            if not is_traced and (
+                pairs and not (any(_is_long(x) for _, x in pairs) and all(type(x) in (float, int) for _, x in pairs))
+            ):
                 break
             point = _coordinates(pairs)
             if (found := self._walk(i, pairs, point, is_traced)) is _ANY_FLOAT:
@@ -91,7 +100,9 @@ class Lookup:
         convert = self._ring.expression if is_traced else self._float
         for form, x in pairs if len(pairs) > len(point) else ():
             gap = _at(_converted(form, convert), point) - x
-            if type(gap) is Real or (sign_of(read_number(gap)) if is_traced else abs(gap) > NEAR**1.5):
+            if type(gap) is Real or (
+                sign_of(read_number(gap)) if is_traced else abs(gap) > ROUNDING * (1 + max(map(abs, [x, *point])))
+            ):
                 return None
         if (i, is_traced) not in self._converted:
             self._converted[i, is_traced] = _converted(self.induction.choices[i], convert)
@@ -113,40 +124,45 @@ class Lookup:
         with precision(256):
             return float(self._ring.ball(value))
 
-    def section(self, state: State, *, any_floats: bool = False) -> "Section":
+    def section(self, state: State, *, any_floats: bool = False) -> Section:
+        """Along a symbol, each shape serves where those before it do not reach."""
+        ring, symbol = self._ring.extension(), None
+        found: list[Piece] = []
         for i, pairs in self._matches(state):
             symbols = {symbol for _, x in pairs for symbol in getattr(x, "free_symbols", ())}
             if len(symbols) > 1:
                 raise RulesError(f"state {brief(state)} holds several symbols. Put numbers in place of all but one.")
             symbol = next(iter(symbols), None)
-            forms = [(form, self._read(x, symbol, any_floats)) for form, x in pairs]
+            forms = [(form, _read(ring, x, symbol, any_floats)) for form, x in pairs]
             arguments = _coordinates(forms)
             gaps = (form.of(arguments).minus(x) for form, x in forms)
-            if any(gap.terms or self._ring.sign(gap.constant) for gap in gaps):
+            if any(gap.terms or ring.sign(gap.constant) for gap in gaps):
                 continue
-            line: list[Any] = [((Affine(-FAR), Affine(FAR)),) if symbols else ()]
-            found = [
-                (part, choice)
+            line: Piece = ((Affine(-FAR), Affine(FAR)),) if symbols else (), None
+            rest = [cell for cell, count in pieces(arranged(ring, [line, *found], len)) if count == 1]
+            found += [
+                (part, choice.at(ring, arguments))
                 for cell, choice in pieces(self.induction.choices[i])
-                for part in intersection(self._ring, line, [cell], arguments)
+                for part in intersection(ring, rest, [cell], arguments)
             ]
-            if found:
-                return Section(self.induction, state, symbol, arguments, found)
-        raise RulesError(
-            f"state {brief(state)} is never reached from the start, {brief(self._shapes[0].template)}. "
-            "Check its spelling and its range, or start a game there.",
-            state=state,
-        )
+        if not found:
+            raise RulesError(
+                f"state {brief(state)} is never reached from the start, {brief(self._shapes[0].template)}. "
+                "Check its spelling and its range, or start a game there.",
+                state=state,
+            )
+        return Section(self.induction, ring, state, symbol, found)
 
-    def _read(self, x: Any, symbol: Any, any_floats: bool) -> Affine:
-        if any_floats and isinstance(x, float):
-            guess = guess_float(x)
-            return Affine(guess.meant if guess.is_sure and guess.meant is not None else guess.written)
-        if not getattr(x, "free_symbols", None):
-            return Affine(self._ring.read(x))
-        if not (slope := (x := read_number(x)).coeff(symbol)).is_Rational or (x - slope * symbol).free_symbols:
-            raise RulesError(f"{brief(x)} is not linear in {symbol}. Put a plain symbol in the state.")
-        return Affine(self._ring.read(x - slope * symbol), ((0, read_number(slope)),))
+
+def _read(ring: Ring, x: Any, symbol: Any, any_floats: bool) -> Affine:
+    if any_floats and isinstance(x, float):
+        guess = guess_float(x)
+        return Affine(guess.meant if guess.is_sure and guess.meant is not None else guess.written)
+    if not getattr(x, "free_symbols", None):
+        return Affine(ring.read(x))
+    if not (slope := (x := read_number(x)).coeff(symbol)).is_Rational or (x - slope * symbol).free_symbols:
+        raise RulesError(f"{brief(x)} is not linear in {symbol}. Put a plain symbol in the state.")
+    return Affine(ring.read(x - slope * symbol), ((0, read_number(slope)),))
 
 
 def _converted(function: Piecewise, convert: Callable[[Constant], Any]) -> Any:

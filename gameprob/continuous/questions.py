@@ -9,11 +9,12 @@ from gameprob.continuous.integral_equations import NoClosedForm
 from gameprob.continuous.tracing import labelled, with_amounts, within
 from gameprob.errors import UndefinedError, brief
 from gameprob.exact.elements import ONE, ZERO, Element, ball, sign, to_sympy
-from gameprob.exact.precision import floats
+from gameprob.exact.precision import Unproved, floats
 from gameprob.replay.reals import holds_reals
 from gameprob.rules.callbacks import check_function
 from gameprob.rules.results import ENDLESS, ResultDict, groups
-from gameprob.rules.states import State, canonical, check_hashable
+from gameprob.rules.rulebook import as_test
+from gameprob.rules.states import State, canonical
 from gameprob.rules.transition_table import warn_unreached
 
 __all__ = ["Conditional", "length_of", "may_never_end", "outcomes", "prob", "total_of"]
@@ -46,21 +47,26 @@ class Conditional:
         try:
             exact = formula(self.moment)
         except NoClosedForm:
-            return floats(lambda: [formula(self.ball_moment)], digits)[0]
-        return floats(lambda: [ball(exact)], digits)[0]
+            pass
+        else:
+            return floats(lambda: [ball(exact)], digits)[0]
+        try:
+            return floats(lambda: [formula(self.ball_moment)], digits, attempts=2)[0]
+        except Unproved:
+            raise UndefinedError(
+                f"the answer cannot be told from 0 with {2 * digits + 20} places, and no closed form shows that it "
+                "is 0. If it is not, ask for more digits."
+            ) from None
 
 
 def _marked(graph: ShapeGraph, target: Any, *, only_stops: bool) -> ShapeGraph:
     """With each branch labelled by whether it is in the target."""
-    if callable(target):
-        return labelled(graph, lambda state: bool(target(state)), only_stops=only_stops)
-    named = list(target) if isinstance(target, set | list) else [target]
-    for state in named:
-        check_hashable(state)
-    known = {canonical(shape.template) for shape in graph.shapes}
-    warn_unreached([state for state in named if canonical(state) not in known])
-    keys = set(map(canonical, named))
-    return labelled(graph, lambda state: canonical(state) in keys, only_stops=only_stops)
+    test = as_test(target)
+    if not callable(target):
+        known = {canonical(shape.template) for shape in graph.shapes}
+        named = target if isinstance(target, set | list) else [target]
+        warn_unreached([state for state in named if canonical(state) not in known])
+    return labelled(graph, test, only_stops=only_stops)
 
 
 def _is_possible(event: Stopped) -> bool:

@@ -12,8 +12,8 @@ from gameprob.continuous.expectations import Value
 from gameprob.continuous.induction import Choice, Induction
 from gameprob.errors import RulesError, UndefinedError, brief
 from gameprob.exact.precision import precision
-from gameprob.polytopes.affine import Affine
 from gameprob.polytopes.piecewise import Piece, Piecewise, arranged, pieces
+from gameprob.polytopes.ring import Ring
 from gameprob.polytopes.roots import as_root
 from gameprob.rules.states import State
 
@@ -23,12 +23,9 @@ __all__ = ["Section"]
 class Section:
     """A number stands for the reals around it. On a wall, it gets an answer only if both sides agree."""
 
-    def __init__(
-        self, induction: Induction, state: State, symbol: Any, arguments: list[Affine], found: list[Piece]
-    ) -> None:
-        """`found` holds the `Choice` of each piece that the section touches, on a range of the symbol."""
-        self._induction, self._ring, self._state, self.symbol = induction, induction.ring, state, symbol
-        self._arguments, self._found = [form.polynomial(self._ring) for form in arguments], found
+    def __init__(self, induction: Induction, ring: Ring, state: State, symbol: Any, found: list[Piece]) -> None:
+        """`found` holds the `Choice` of each piece that the section touches, in the symbol and on a range of it."""
+        self._induction, self._ring, self._state, self.symbol, self._found = induction, ring, state, symbol, found
 
     def _along(self, quantity: Callable[[Choice], Any]) -> Piecewise:
         def agreed(values: list[Any]) -> Any:
@@ -42,9 +39,6 @@ class Section:
 
         return arranged(self._ring, ((cell, quantity(choice)) for cell, choice in self._found), agreed)
 
-    def _here(self, value: Value) -> Value:
-        return tuple(self._ring.reduced(self._ring.composed(x, self._arguments)) for x in value)
-
     def _shown(self, function: Piecewise) -> Any:
         """In the form of the game's payoffs."""
         width = self._induction.graph.width
@@ -55,20 +49,20 @@ class Section:
         return shares if width else shares[0]
 
     def _piecewise(self, function: Piecewise, k: int) -> Any:
-        """It has no value just where it jumps."""
+        """It has no value just where it jumps, or in a gap of the range."""
         ring, x, cases = self._ring, self.symbol, []
         own = arranged(ring, ((cell, [value[k]]) for cell, value in pieces(function)), lambda values: values[0])
         previous = None
         for ((low, high),), [part] in (parts := list(pieces(own))):
             condition = sympy.true if high is parts[-1][0][0][1] else x < as_root(ring, high.constant)
-            if previous is not None and ring.sign(ring.composed(part - previous, [low.constant])):
+            if previous and (previous[0] != low or ring.sign(ring.composed(part - previous[1], [low.constant]))):
                 condition &= x > as_root(ring, low.constant)
             cases.append((ring.expression(part, [x]), condition))
-            previous = part
+            previous = high, part
         return cases[0][0] if len(cases) == 1 else sympy.Piecewise(*cases, evaluate=False)
 
     def value(self) -> Any:
-        return self._shown(self._along(lambda choice: self._here(choice.value)))
+        return self._shown(self._along(lambda choice: choice.value))
 
     def move_values(self) -> dict[Any, Any]:
         offers = {tuple(choice.move_values) for _, choice in self._found}
@@ -77,9 +71,9 @@ class Section:
                 f"the moves on offer change at or along state {brief(self._state)}. Put other numbers in it.",
                 state=self._state,
             )
-        playing = Section(self._induction, self._state, self.symbol, [], [x for x in self._found if x[1].best])
+        playing = Section(self._induction, self._ring, self._state, self.symbol, [x for x in self._found if x[1].best])
         return {
-            move: self._shown(playing._along(lambda choice, move=move: self._here(choice.move_values[move])))  # type: ignore[misc]
+            move: self._shown(playing._along(lambda choice, move=move: choice.move_values[move]))  # type: ignore[misc]
             for move in max(offers, key=len)
         }
 
@@ -90,9 +84,7 @@ class Section:
         sign = self._ring.sign
 
         def best(choice: Choice) -> tuple[Any, ...]:
-            worth = {
-                move: self._induction.worth(choice.player, self._here(x)) for move, x in choice.move_values.items()
-            }
+            worth = {move: self._induction.worth(choice.player, x) for move, x in choice.move_values.items()}
             return tuple(move for move in worth if not sign(worth[move] - worth[choice.best[0]]))
 
         return self._along(lambda choice: best(choice)[: 1 if only_first else None])  # type: ignore[no-any-return]
@@ -116,7 +108,7 @@ class Section:
             spans.sort(key=lambda span: span[0].mid())
 
             def curve(value: Value) -> Any:
-                return arb_poly([ring.ball(c) for c in ring.coefficients(self._here(value)[player], 0)])
+                return arb_poly([ring.ball(c) for c in ring.coefficients(value[player], 0)])
 
             for low, high, choice in spans:
                 count = 2 + int(points * float((high - low) / (spans[-1][1] - spans[0][0])))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from gameprob.errors import RulesError, brief
 from gameprob.polytopes.affine import Affine
-from gameprob.replay.reals import Real, check_in_sight, mapped, traced
+from gameprob.replay.reals import Real, check_in_sight, holds_reals, mapped, traced
 from gameprob.replay.script import Script
 from gameprob.rules.states import State, check_hashable
 from gameprob.storage import reduced
@@ -69,4 +69,6 @@ def shape_of(script: Script, state: State) -> tuple[Shape, tuple[Affine, ...]]:
 
     check_hashable(template := mapped(state, Real, slot))
     check_in_sight(script, template)
+    if arguments and mapped(state, frozenset, lambda items: None if holds_reals(items) else items) is not state:
+        raise RulesError(f"the state {brief(state)} keeps real numbers in a frozenset. Keep them in a sorted tuple.")
     return Shape(template, len(arguments)), tuple(arguments)

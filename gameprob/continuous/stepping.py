@@ -51,7 +51,8 @@ class Iteration:
         """A^t b."""
         ring, terms = self._ring, self._terms
         while len(terms) <= t and any(terms[-1].values()):
-            limits.check("real_steps", len(terms), "following this chain step by step", "Ask for less")
+            needed = t if len(terms) > len(self._edges) else len(terms)  # more steps than nodes show a loop
+            limits.check("real_steps", needed, "following this chain step by step", "Ask for less")
             steps = (
                 (node, expected(ring, own, len(self._range_of(node)[0]), terms[-1].get))
                 for node, own in self._edges.items()
@@ -68,7 +69,7 @@ class Iteration:
         self.functions(t)
         return sum(map(self.at, range(min(t, len(self._terms)))), ZERO)
 
-    def solution(self, gain: arb) -> arb:
+    def solution(self, gain: arb, may_be_zero: bool) -> arb:
         """x at the root, at the working precision, where (I - A)^-1 enlarges no function by more than `gain` there.
 
         For any weights w that sum to 1, x is the sum of w_t before(t), plus (I - A)^-1 times the sum of w_t A^t b.
@@ -88,7 +89,7 @@ class Iteration:
                     size = size.max(largest(ring, ((cell, x) for cell, (x,) in pieces(summed(ring, terms)))))
                 with precision(working_bits() * 3):
                     value = ring.ball(sum((weight * self.before(t) for t, weight in enumerate(weights)), ZERO))
-                if size * gain * 2 ** (working_bits() - SLACK_BITS) <= abs(value):
+                if size * gain * 2 ** (working_bits() - SLACK_BITS) <= abs(value) + may_be_zero * arb(2) ** -SLACK_BITS:
                     return value + arb(0, (size * gain).abs_upper())
                 most = limits.current().real_steps
                 count = min(count + count // 2, most) if count < most else most + 1

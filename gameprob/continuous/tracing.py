@@ -38,7 +38,6 @@ class Tracer:
             for result, chance, part in self._replayer.paths(partial(function, state), region):
                 found.append((result, self.constant(chance), [padded(cell, self.script.reals) for cell in part]))
             check_unchanged(shape.template, before)
-            refuse_symbols(any(relation is None for relation in self.ring.relations), "a state with real numbers")
         except GameProbError as error:
             raise error if error.state is not None else located(error, place_of(state), state=shape.template) from None
         except Exception as error:

@@ -93,7 +93,7 @@ def _brackets(coefficients: Coefficients) -> list[tuple[fmpq, fmpq]]:
     terms = [(power, c) for power, c in enumerate(coefficients) if c]
     most = sum((a * side**i > 0) != (b * side**j > 0) for side in (1, -1) for (i, a), (j, b) in pairwise(terms))
     far = 1 + max(map(abs, coefficients))
-    signs = [(x, sum(c * x**power for power, c in terms) > 0) for x in (-far, -1, 0, 1, far)]
+    signs = [(x, fmpz_poly(list(coefficients))(x) > 0) for x in (-far, -1, 0, 1, far)]
     found = [(fmpq(a), fmpq(b)) for (a, above), (b, then) in pairwise(signs) if above != then]
     if len(found) == most:
         return found

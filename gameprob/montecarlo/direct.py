@@ -4,6 +4,7 @@ import numbers
 import pickle
 import random
 from abc import abstractmethod
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import accumulate, cycle
@@ -25,6 +26,7 @@ from gameprob.rules.states import State
 
 __all__ = ["DirectChain", "DirectFunction", "DirectRace", "Mover", "count_numbers"]
 
+REMEMBERED_ROWS = 100_000
 Mover = Callable[[State, random.Random], tuple[State, Any] | None]  # the next state and the reward; None at the end
 
 
@@ -114,26 +116,38 @@ def _running_sums(chances: Sequence[Element]) -> list[float]:
         return [float(ball(chance)) for chance in accumulate(chances)]
 
 
+def _read_row(row: Any, state: State, move: Any) -> Any:
+    """A function as it is. Otherwise the successors, the running sums of their chances, and any rewards."""
+    if is_function(row):
+        return row
+    successors, given, rewards = unpack(row, state, move)
+    check_chances(successors, chances := lift(map(_element, given)), state, move)
+    return successors, _running_sums(chances), rewards
+
+
 class DirectChain(_Direct):
     def __init__(self, rules: Rules, start: State) -> None:
         self.rules, self.start, self._held = rules, start, contents(start)
+        self._rows: dict[State, Any] = {}
 
     def step(self, state: State, rng: random.Random) -> tuple[State, Any] | None:
         rules, move = self.rules, NO_MOVE
-        row = rules.moves(state)
         if rules.strategy is not None:
-            if not (moves := as_moves(row, state)):
+            if not (moves := as_moves(rules.moves(state), state)):
                 return None
-            row = moves[move := self._move(rules.strategy(state), list(moves), state, rng)]
-        if is_function(row):
+            move = self._move(rules.strategy(state), list(moves), state, rng)
+            row = _read_row(moves[move], state, move)
+        elif not self._rows or (row := self._rows.get(state)) is None:
+            row = _read_row(rules.moves(state), state, move)
+            if type(row) is tuple and row[0] and len(self._rows) < REMEMBERED_ROWS:
+                self._rows[state] = row
+        if type(row) is not tuple:
             after, reward = row(rng), 0
+        elif row[0]:
+            k = bisect_right(row[1], rng.random(), hi=len(row[0]) - 1)
+            after, reward = row[0][k], row[2][k] if row[2] else 0
         else:
-            successors, given, rewards = unpack(row, state, move)
-            if not successors:
-                return None
-            check_chances(successors, chances := lift(map(_element, given)), state, move)
-            [k] = rng.choices(range(len(chances)), cum_weights=_running_sums(chances))
-            after, reward = successors[k], rewards[k] if rewards else 0
+            return None
         return after, reward if rules.reward is None else rules.reward(state, move, after)
 
     def _move(self, named: Any, legal: list[Any], state: State, rng: random.Random) -> Any:

@@ -112,8 +112,8 @@ def compare(
         counts = list(simulation.outcomes.values())
         totals = {key: sum(counts[k] for k in places) for key, places in groups(simulation.outcomes, by).items()}
         simulation = replace(simulation, outcomes=Counts(totals))
-    if isinstance(exact, sympy.Expr | Number) and simulation.outcomes and set(simulation.outcomes) <= {True, False}:
-        exact = {True: exact, False: 1 - exact}  # type: ignore[operator]
+    if isinstance(exact, sympy.Expr | Number) and not simulation.wins and set(simulation.outcomes) <= {True, False}:
+        exact, of = {True: exact, ENDLESS if simulation.cut_short else False: 1 - exact}, "outcomes"  # type: ignore[operator]
     verdict = _verdict(simulation, exact, of, false_alarm)
     if not verdict and of is None and isinstance(exact, Mapping):
         for other in ("totals", "lengths"):

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Executor
+from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -28,9 +29,13 @@ from gameprob.montecarlo.simulation import (
     count_into,
     run,
 )
+from gameprob.montecarlo.unbounded import BranchingSimulator, WalkSimulator
 from gameprob.races.product_chain import starting_winner
 from gameprob.races.race import Race, chains_of, hitting_times
 from gameprob.rules.transition_table import TransitionTable
+from gameprob.unbounded.branching import BranchingProcess, offspring_of
+from gameprob.unbounded.random_walk import RandomWalk, steps_of
+from gameprob.unbounded.reading import read_integer
 
 __all__ = ["setup_of", "simulate"]
 
@@ -38,9 +43,10 @@ MOST_POSITIONS = 2**23  # in a batch of a race
 
 
 def simulate(
-    model: Chain | Race | Callable[[Any], Any] | Setup,
+    model: Chain | Race | RandomWalk | BranchingProcess | Callable[[Any], Any] | Setup,
     *,
     games: int,
+    start: int | None = None,
     seed: int | None = None,
     max_steps: int = MAX_STEPS,
     source: Source | None = None,
@@ -50,9 +56,11 @@ def simulate(
     """Monte Carlo simulation: plays a game at random many times, and counts what happens.
 
     Args:
-        model: a `Chain`, a `Race`, or a function of `rng` that plays one game. For a `Game`, pass `solution.chain()`
-            or `game.chain(strategy)`. Rules that draw from an `rng` are called with a seeded `random.Random`.
+        model: a `Chain`, a `Race`, a `RandomWalk`, a `BranchingProcess`, or a function of `rng` that plays one game.
+            For a `Game`, pass `solution.chain()` or `game.chain(strategy)`. Rules that draw from an `rng` are called
+            with a seeded `random.Random`.
         games: how many games to play.
+        start: where a `RandomWalk` starts. No other model takes it.
         seed: gives the same counts again, with any `executor`. By default one is drawn.
         max_steps: cuts a game short after this many steps.
         source: your own function for floats in [0, 1). It is called once a step, game after game, and picks among
@@ -72,7 +80,14 @@ def simulate(
         >>> montecarlo.simulate(cherryo.chain(), games=1000, seed=1).outcomes
         Counter({10: 1000})
     """
-    setup = model if isinstance(model, Setup) else setup_of(model)
+    if isinstance(model, RandomWalk) != (start is not None):
+        raise RulesError("a RandomWalk needs start=, and no other model takes it. For a Chain, use starting_at().")
+    if isinstance(model, RandomWalk):
+        setup = Setup(partial(WalkSimulator, steps_of(model), read_integer(start, "start")))
+    elif isinstance(model, BranchingProcess):
+        setup = Setup(partial(BranchingSimulator, offspring_of(model)), lambda tally: _rename_totals(tally, ONE))
+    else:
+        setup = model if isinstance(model, Setup) else setup_of(model)
     return run(setup, games=games, seed=seed, max_steps=max_steps, source=source, executor=executor, progress=progress)
 
 
@@ -134,6 +149,10 @@ def _rename(model: Chain | Callable[[Any], Any], tally: Tally) -> None:
         for i, count in sorted(tally.outcomes.items()):
             outcomes[table.states[min(table.numbers(table.states[i]))]] += count
         tally.outcomes = outcomes
+    _rename_totals(tally, unit)
+
+
+def _rename_totals(tally: Tally, unit: fmpq) -> None:
     totals: Counter[Any] = Counter()
     for total, count in tally.totals.items():
         totals[sympy.Float(total) if type(total) is float else to_sympy(ZERO + total * unit)] += count

@@ -7,6 +7,7 @@ last to the first. In that order, the remainder by `x - y` puts y in the place o
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -45,7 +46,8 @@ def simplest(value: Polynomial) -> Polynomial:
 
 
 class Ring:
-    def __init__(self) -> None:
+    def __init__(self, *, takes_symbols: bool = False) -> None:
+        self._takes_symbols = takes_symbols
         self.reals, self._room = limits.current().reals, limits.current().constants
         self.atoms: list[Any] = []  # as SymPy numbers
         self.relations: list[Any] = []  # for each, a polynomial in it and earlier atoms that is 0; None for a symbol
@@ -55,6 +57,12 @@ class Ring:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return reduced("ring", reals=self.reals, room=self._room, atoms=self.atoms, relations=to_plain(self.relations))
+
+    def extension(self) -> "Ring":
+        """A ring with the same atoms, to which more can be added without using up this one's room."""
+        other = copy(self)
+        other._signs, other._balls = {}, Cache(4)
+        return other
 
     @cached_property
     def context(self) -> Any:
@@ -128,6 +136,7 @@ class Ring:
     def atom(self, number: Any, relation: Polynomial = None) -> Constant:
         """`relation` is a monic polynomial in variable 0 with this root. By default it is the minimal polynomial."""
         if number not in self.atoms:
+            refuse_symbols(bool(number.free_symbols) and not self._takes_symbols, "a state with real numbers")
             read_element(number)  # refuses what is neither algebraic nor a ratio of polynomials
             with limits.allow(constants=self._room):
                 limits.check("constants", len(self.atoms) + 1, "this calculation")

@@ -31,7 +31,7 @@ class Replayer:
 
     def __init__(self, *functions: Any, ring: Ring | None = None, unshuffles: bool = False) -> None:
         """`functions` are the user's own. `unshuffles` lets them shuffle a list that outlasts the call."""
-        self.script = Script(ring or Ring())
+        self.script = Script(ring or Ring(takes_symbols=True))
         self.has_drawn = False
         self.check = GeneratorWatch(*functions).check
         self._rng = ScriptedRandom(self.script)

@@ -7,7 +7,7 @@ from typing import Any
 from flint import fmpq
 
 from gameprob import limits
-from gameprob.errors import RulesError, brief
+from gameprob.errors import RulesError, brief, refuse_symbols
 from gameprob.exact.elements import ONE, Element, to_sympy
 from gameprob.polytopes.affine import Affine
 from gameprob.polytopes.cells import Region, bounds_on, split
@@ -34,6 +34,7 @@ class IsBelow(Law):
         form = _linear(difference.value) if hasattr(difference, "script") else Affine(script.ring.read(difference))
         if len(form.terms) > 1:
             script.ring.place(form.terms[-1][0])  # refuses too many
+            refuse_symbols(script.ring.has_symbols(form.constant), "a comparison of several draws")
         elif form.terms and script.ring.has_symbols(form.constant):  # it stands for a chance
             chance = script.ring.element(form.root().constant)
             if not (script.ring.assumptions.add(chance) and script.ring.assumptions.add(1 - chance)):

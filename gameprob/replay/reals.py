@@ -5,6 +5,7 @@ import math
 import operator
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from fractions import Fraction
 from functools import wraps
 from typing import Any, NoReturn
@@ -40,7 +41,7 @@ def _guarded(method: Callable[..., Any]) -> Callable[..., Any]:
 
 def traced(script: Script, value: Affine | Polynomial) -> Any:
     """A `Real`, or a plain number if the value depends on no draw."""
-    form = value if type(value) is Affine else as_affine(script.ring, value)
+    form = value if type(value) is Affine else as_affine(script.ring, value := script.ring.reduced(value))
     if form is None or form.terms:
         return Real(script, value if form is None else form)
     if type(form.constant) is not fmpq:
@@ -70,7 +71,11 @@ class Real:
 
     def _operand(self, other: Any) -> "Real":
         if type(other) is not Real:
-            return Real(self.script, Affine(self.script.ring.read(other)))
+            try:
+                return Real(self.script, Affine(self.script.ring.read(other)))
+            except RulesError as error:
+                advice = "For a multiple of pi, measure angles in whole turns, from 0 to 1."
+                raise RulesError(f"{error} {advice}" if hasattr(other, "__float__") else str(error)) from None
         if other.script is not self.script:
             raise RulesError("a real draw was kept from another call. Keep all that matters in the state.")
         return other
@@ -181,13 +186,22 @@ class Real:
             "scale, multiply, compare or round the draw; or estimate this with montecarlo.simulate."
         )
 
+    sqrt = exp = log = sin = cos = rint = as_integer_ratio = __float__  # as NumPy and `statistics` call them
+    __rmod__ = __rfloordiv__ = __rtruediv__
+
     def __format__(self, style: str = "") -> NoReturn:
         self._refuse("a real draw stands for all its values at once, so it cannot be made text. Leave out the print.")
 
     __str__ = __format__
 
     def __repr__(self) -> str:
-        return "<real>"
+        """Different reals must differ here too, or text that holds them would be equal."""
+        if type(form := self.value) is not Affine:
+            return f"<real {form}>"
+        terms = [f"{slope} " * (slope != 1) + f"u{i}" for i, slope in form.terms] + [str(form.constant)] * (
+            form.constant != 0
+        )
+        return f"<real {' + '.join(terms)}>"
 
     def __deepcopy__(self, memory: Any = None) -> "Real":
         return self
@@ -210,7 +224,7 @@ def parts_of(value: Any) -> list[Any] | None:
 
 
 def _fields(value: Any) -> list[str]:
-    return [] if isinstance(value, type) else [field.name for field in dataclasses.fields(value) if field.init]
+    return [] if isinstance(value, type) else [field.name for field in dataclasses.fields(value)]
 
 
 def mapped(value: Any, kind: type, change: Callable[[Any], Any]) -> Any:
@@ -223,7 +237,10 @@ def mapped(value: Any, kind: type, change: Callable[[Any], Any]) -> Any:
         return value
     if isinstance(value, tuple | frozenset):
         return type(value)(*new) if hasattr(value, "_fields") else type(value)(new)  # type: ignore[arg-type]
-    return dataclasses.replace(value, **dict(zip(_fields(value), new)))
+    changed = copy(value)  # its own checks may not take the new parts
+    for name, part in zip(_fields(value), new):
+        object.__setattr__(changed, name, part)
+    return changed
 
 
 def holds_reals(value: Any) -> bool:

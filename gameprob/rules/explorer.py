@@ -4,6 +4,7 @@ States are taken in batches. Python's loop only calls the rules and copies what 
 All else is done to a whole batch at once, in loops that run in C.
 """
 
+import math
 from array import array
 from bisect import bisect_right
 from collections import defaultdict
@@ -29,11 +30,15 @@ from gameprob.rules.results import ResultDict
 from gameprob.rules.simulations import RngRows
 from gameprob.rules.states import State
 
-__all__ = ["Batch", "Explorer", "read_max_states"]
+__all__ = ["BATCH_STATES", "Batch", "Explorer", "read_max_states"]
 
 BATCH_STATES, BATCH_EDGES = 64, 20_000
 CHECK_EVERY = 13  # batches; a small state that doubles at each step is caught before it passes 64 MB
 CHECK_EVERY_STATES = 100
+UNBOUNDED = (
+    "If they have no bound, ask for prob_bounds(), for digits= of prob() or outcomes(), or about a finite time; or use "
+    "RandomWalk or BranchingProcess. Cap"
+)
 POINTER = np.dtype(object).itemsize
 EDGE_BYTES = 16
 REMEMBERED = 50_000  # chances in the rows that are remembered as checked
@@ -125,38 +130,58 @@ class Explorer:
         self._max_states = max_states or getattr(limits.current(), limit)
         self._limit = None if max_states else limit
         self._memory = MemoryEstimate()
-        self._measured = 0
+        self._measured = self._due = self._edges_due = 0
+        self.depth = 0  # every state that is fewer steps away has been explored
+        self._advice = UNBOUNDED if limit == "states" else "Cap"
         self._by_addresses: dict[bytes, bytes] = {}
         self._alive: list[Any] = []
         self._checked: set[tuple[int, ...]] = set()
 
-    def batches(self, rules: Callable[[State], Any], *, has_moves: bool) -> Iterator[Batch]:
-        """Each batch has been checked and recorded by the time that it is given."""
-        done = due = edges_due = 0
+    def batches(
+        self, rules: Callable[[State], Any], *, has_moves: bool, depth: float = math.inf, at_least: int = 0
+    ) -> Iterator[Batch]:
+        """Each batch has been checked and recorded by the time that it is given.
+
+        It stops short once it has done `at_least` some states, and all that are fewer than `depth` steps away.
+        """
+        done, level_end = 0, len(self.states)
         with ProgressBar("exploring", "states") as bar, warning_of_global_draws("the rules"):
-            for number in count():
-                if (
-                    number >= due
-                    or len(self.targets) > edges_due
-                    or len(self.states) > self._measured + CHECK_EVERY_STATES
-                ):
-                    bar.advance(len(self.states) - self._measured)
-                    self._check_size()
-                    due = number + (1 if self._memory.needs_watching else CHECK_EVERY)
-                    edges_due = len(self.targets) + BATCH_EDGES
-                if done == len(self.states):
-                    break
-                batch = Batch(
-                    self.states[done : done + (1 if self._memory.is_large else BATCH_STATES)],
-                    rules,
-                    has_moves,
-                    self.functions,
-                )
+            while done < len(self.states) and (self.depth < depth or done < at_least):
+                self._watch_size(bar)
+                end = min(level_end, done + (1 if self._memory.is_large else BATCH_STATES))
+                batch = Batch(self.states[done:end], rules, has_moves, self.functions)
                 done += len(batch.states)
                 self._record(batch)
+                if done == level_end:
+                    self.depth, level_end = self.depth + 1, len(self.states)
                 yield batch
             self._check_size()
         self.index.default_factory = None
+
+    def expand(self, numbers: list[int], rules: Callable[[State], Any]) -> list[list[tuple[int, int]]]:
+        """Explore some states of a chain, out of turn. Returns each one's targets, with the ids of their chances."""
+        rows: list[list[tuple[int, int]]] = []
+        while len(rows) < len(numbers):
+            self._watch_size(None)
+            first = len(self.targets)
+            self._record(batch := Batch([self.states[i] for i in numbers[len(rows) :]], rules, False, self.functions))
+            edges = list(zip(self.targets[first:], self._chance_ids[first:]))
+            rows += [edges[low:high] for low, high in pairwise(batch.first_edge)]
+        return rows
+
+    def _watch_size(self, bar: ProgressBar | None) -> None:
+        """Before each batch."""
+        self._due -= 1
+        if (
+            self._due <= 0
+            or len(self.targets) > self._edges_due
+            or len(self.states) > self._measured + CHECK_EVERY_STATES
+        ):
+            if bar is not None:
+                bar.advance(len(self.states) - self._measured)
+            self._check_size()
+            self._due = 1 if self._memory.needs_watching else CHECK_EVERY
+            self._edges_due = len(self.targets) + BATCH_EDGES
 
     def _check_size(self) -> None:
         self.functions.check()
@@ -164,7 +189,7 @@ class Explorer:
         if count > self._max_states:
             raise TooLargeError(
                 f"the rules make more than {self._max_states:,} states; the last found is {brief(newest)}.",
-                advice="Cap any counter or history that can grow for ever",
+                advice=f"{self._advice} any counter or history that can grow for ever",
                 options=("max_states", "limit") if self._limit else ("max_states",),
                 limit=self._limit,
                 needed=count,
@@ -175,7 +200,10 @@ class Explorer:
             self._measured = count
         used = self._memory.bytes + EDGE_BYTES * len(self.targets) + self.chances.bytes + self.rewards.bytes
         if used > limits.current().memory or len(self.targets) > limits.current().transitions:
-            what, advice = f"holding {count:,} states like {brief(newest)}", "Cap whatever can grow for ever"
+            what, advice = (
+                f"holding {count:,} states like {brief(newest)}",
+                f"{self._advice} whatever can grow for ever",
+            )
             limits.check("transitions", len(self.targets), what, advice)
             limits.check("memory", used, what, advice)
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from gameprob.errors import RulesError, brief, located
 from gameprob.exact.elements import ZERO, Element, lift, read_element
+from gameprob.rules.callbacks import ask_whether
 from gameprob.rules.checks import check_chances, check_symbols
-from gameprob.rules.states import State, canonical
+from gameprob.rules.states import State, canonical, check_hashable
 
-__all__ = ["Rules", "find_move", "mixture", "simulated_step"]
+__all__ = ["Rules", "as_test", "find_move", "mixture", "simulated_step", "stopped_in"]
 
 
 @dataclass(frozen=True)
@@ -62,3 +63,20 @@ def mixture(named: Any, legal: Sequence[Any], state: State) -> dict[int, Element
                 )
             mixed[place] = mixed.get(place, ZERO) + chance
     return mixed
+
+
+def as_test(target: Any) -> Callable[[State], bool]:
+    """A target, for states that are not all known yet."""
+    if callable(target):
+        return lambda state: ask_whether(target, [state])[0]
+    named = list(target) if isinstance(target, set | list) else [target]
+    for state in named:
+        check_hashable(state)
+    keys = set(map(canonical, named))
+    return lambda state: canonical(state) in keys
+
+
+def stopped_in(rules: Rules, target: Any) -> Rules:
+    """The chain in which play also ends in a target."""
+    test, step = as_test(target), rules.moves
+    return replace(rules, moves=lambda state: {} if test(state) else step(state))

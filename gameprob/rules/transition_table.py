@@ -11,7 +11,7 @@ from gameprob.errors import RulesError, brief, warn
 from gameprob.exact.elements import ZERO, Element, all_rational, has_symbols, lift
 from gameprob.exact.plain_data import array_from_plain, array_to_plain, from_plain, to_plain
 from gameprob.linalg.graphs import reached_from
-from gameprob.linalg.sparse import Array, SparseMatrix
+from gameprob.linalg.sparse import Array, SparseMatrix, runs
 from gameprob.replay.sums import RealOutcome
 from gameprob.rules.answers import Answers
 from gameprob.rules.callbacks import ask_whether
@@ -21,7 +21,7 @@ from gameprob.rules.rulebook import Rules
 from gameprob.rules.states import Spellings, State
 from gameprob.storage import reduced
 
-__all__ = ["TableCache", "TransitionTable", "explore", "warn_unreached"]
+__all__ = ["TableCache", "TransitionTable", "explore", "table_from", "warn_unreached"]
 
 KEPT_TABLES = 4
 
@@ -42,6 +42,7 @@ class TransitionTable:
     payoffs: dict[int, Element] = field(default_factory=dict)
     is_listed: bool = False  # the user listed the states, so they are shown even if never reached
     calls_rng: bool = False  # the rules gave some chances as a function; this is not stored
+    unexplored: Array | None = None  # in a part of a chain, these have empty rows too; a part is never stored
     answers: Answers = field(default_factory=Answers)
     cache: Cache = field(default_factory=lambda: Cache(16))
 
@@ -123,13 +124,15 @@ class TableCache:
     def holding(self, state: State) -> TransitionTable:
         if (table := self.explored(state)) is not None:
             return table
-        if self._explore_from is None and self.trace_from is not None:
+        if self._explore_from is None and not self._known:
             raise RealOutcome
         if self._explore_from is None:
             raise RulesError(
                 f"{brief(state)} is not a state of this chain. Its states begin {brief(self._known[0].states)}."
             )
-        table = self._explore_from([state])
+        return self.keep(self._explore_from([state]))
+
+    def keep(self, table: TransitionTable) -> TransitionTable:
         self._known = [table, *self._known[: KEPT_TABLES - 1]]
         return table
 
@@ -151,17 +154,22 @@ def explore(starts: Iterable[State], step: Callable[[State], Any], max_states: i
     explorer = Explorer(starts, max_states)
     for _ in explorer.batches(step, has_moves=False):
         pass
+    return table_from(explorer)
+
+
+def table_from(explorer: Explorer, order: list[int] | None = None) -> TransitionTable:
+    """What it has found so far. `order` lists the states that it has explored, if that was out of turn."""
     offsets, targets, chance_ids, reward_ids = explorer.arrays()
+    states, unexplored = explorer.states, None
+    if order is not None or len(offsets) <= len(states):
+        rows = np.full(len(states), -1)
+        rows[np.arange(len(offsets) - 1) if order is None else order] = np.arange(len(offsets) - 1)
+        (offsets, edges), unexplored = runs(np.append(offsets, offsets[-1]), rows), rows < 0
+        targets, chance_ids, reward_ids, states = targets[edges], chance_ids[edges], reward_ids[edges], states.copy()
     matrix = SparseMatrix(offsets, targets, chance_ids, lift(explorer.chances.values))
     check_symbols(list(matrix.values))
-    return TransitionTable(
-        explorer.states,
-        explorer.index,
-        matrix,
-        reward_ids,
-        explorer.rewards.values,
-        calls_rng=explorer.functions.were_met,
-    )
+    facts: Any = {"calls_rng": explorer.functions.were_met, "unexplored": unexplored}
+    return TransitionTable(states, explorer.index, matrix, reward_ids, explorer.rewards.values, **facts)
 
 
 def warn_unreached(states: list[State]) -> None:

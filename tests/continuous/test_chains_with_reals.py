@@ -186,7 +186,11 @@ def chain_of(turn, until=lambda state: state != 0, start=0):
         (lambda: chain_of(lambda x, rng: rng.random() + sympy.Symbol("t")).length(), UndefinedError, "needs numbers"),
         (lambda: adding_past(sympy.sqrt(2) / 2).length().mean(), UndefinedError, "irrational.*digits="),
         (lambda: chain_of(lambda x, rng: rng.random() * rng.random()).length(), RulesError, "product of real draws"),
-        (lambda: chain_of(lambda x, rng: x + rng.uniform(-1, 1), lambda x: x > 1).length(), TooLargeError, "no bound"),
+        (
+            lambda: chain_of(lambda x, rng: x + rng.uniform(-1, 1), lambda x: x > 1).length().mean(),
+            TooLargeError,
+            "no bound",
+        ),
         (
             lambda: Chain(0, lambda x: (lambda rng: rng.random()) if x == 0 else {1: x, 2: 1 - x}).length(),
             RulesError,
@@ -202,3 +206,22 @@ def test_a_refusal_names_the_cause(ask, error, words):
 def test_an_irrational_wall_has_digits():
     root = sympy.sqrt(2) / 2
     assert to_decimal(adding_past(root).length().mean(digits=12), 9) == to_decimal(exp(root), 9)
+
+
+def test_a_refused_question_leaves_the_chain_as_it_was():
+    chain = adding_past(1)
+    with pytest.raises(UndefinedError, match="needs numbers"):
+        chain.total(payoff=lambda total: sympy.Symbol("p") * total)
+    assert chain.prob(lambda total: total > 1) == 1
+
+
+def test_what_digits_cannot_serve_says_so():
+    easing = chain_of(lambda x, rng: (x + rng.uniform(-1, 1)) / 2, lambda x: abs(x) > 0.25)
+    with pytest.raises(UndefinedError, match="cannot be told from 0"):
+        easing.total(payoff=lambda x: x).mean(digits=5)
+    with pytest.raises(UndefinedError, match="Leave out given="):
+        easing.length(given=lambda x: x > 0.3).cdf(3)
+    with pytest.raises(TooLargeError, match="real_steps"):
+        easing.length().cdf(1000)
+    with pytest.raises(RulesError, match="sorted tuple"):
+        chain_of(lambda x, rng: frozenset([rng.random()])).outcomes()

@@ -1,6 +1,7 @@
 """Games whose states hold real numbers."""
 
 import pickle
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 
@@ -247,3 +248,54 @@ def test_the_plot_marks_the_crossing():
 def test_a_refusal_names_the_cause(ask, error, words):
     with pytest.raises(error, match=words):
         ask(keep_one(3).solve())
+
+
+def picking(deal):
+    def moves(state):
+        if state == "start":
+            return {"deal": lambda rng: ("see", *deal(rng))}
+        return {"first": {("end", state[1]): 1}, "second": {("end", state[2]): 1}} if state[0] == "see" else {}
+
+    return Game("start", moves, payoff=lambda state: state[1]).solve()
+
+
+def test_a_line_of_states_may_run_through_several_shapes():
+    best = picking(lambda rng: (rng.uniform(0, 0.25), 0.5) if rng.getrandbits(1) else (rng.random(), rng.random()))
+    half = Rational(1, 2)
+    assert best.value_at(("see", x, 0.5)) == Piecewise((half, x < half), (x, True))
+    assert best.thresholds(("see", x, 0.5)) == (half,)
+
+
+@pytest.mark.parametrize(
+    "deal",
+    [lambda rng: (0.3 * (u := rng.uniform(0, 100)), 40 - 0.7 * u), lambda rng: (u := rng.random(), u + 0.1 - u)],
+)
+def test_a_simulation_finds_its_states_in_spite_of_rounding(deal):
+    chain = picking(deal).chain()
+    played = montecarlo.simulate(chain, games=500, seed=1)
+    assert abs(played.mean_total() / chain.total().mean() - 1) < 0.1
+
+
+def test_questions_leave_the_solution_as_it_was():
+    best = keep_one(3).solve()
+    assert all(best.value_at((1, 1 / sqrt(k))) == Rational(1, 2) for k in range(5, 60))
+
+
+def test_a_state_may_be_a_dataclass_that_checks_itself():
+    @dataclass(frozen=True)
+    class Hand:
+        left: int
+        draw: float
+
+        def __post_init__(self):
+            assert self.draw >= 0
+
+    def moves(hand):
+        return (
+            {"keep": {Hand(0, hand.draw): 1}, "draw": lambda rng: Hand(hand.left - 1, rng.random())}
+            if hand.left
+            else {}
+        )
+
+    best = Game(Hand(3, 0), moves, payoff=lambda hand: hand.draw).solve()
+    assert (best.value, best.strategy(Hand(2, 0.7))) == (Rational(89, 128), "keep")

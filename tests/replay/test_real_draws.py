@@ -73,6 +73,8 @@ def test_irrational_and_symbolic_walls():
     root, p = sympy.sqrt(2), sympy.Symbol("p")
     assert probability(lambda rng: rng.random() + rng.random() < root) == 2 * root - 2
     assert distribution(lambda rng: int(rng.random() + root)) == {1: 2 - root, 2: root - 1}
+    assert probability(lambda rng: (x := rng.random()) * root * root == 2 * x) == 1
+    assert probability(lambda rng: repr(rng.random()) == repr(rng.random())) == 0
     assert expectation(lambda rng: rng.random(), given=lambda x: x < p) == p / 2
 
 
@@ -117,7 +119,10 @@ class Point:
         (lambda x, y: x**0.5 < 0.5, RulesError, "whole power"),
         (lambda x, y: 2**x < 1.5, RulesError, "exponent"),
         (lambda x, y: f"{x:.1f}", RulesError, "made text"),
-        (lambda x, y: x < math.pi / 4, RulesError, "exact value is unclear"),
+        (lambda x, y: x < math.pi / 4, RulesError, "exact value is unclear.*whole turns"),
+        (lambda x, y: np.sqrt(x) < 0.5, RulesError, "math.sqrt"),
+        (lambda x, y: 1 % x < 0.5, RulesError, "dividing by"),
+        (lambda x, y: x + y > -sympy.Symbol("p"), ValueError, "several draws needs numbers"),
         (lambda x, y: Box(x), RulesError, "hides a real"),
         (lambda x, y: Point(x), ValueError, "holds a real draw"),
     ],

@@ -81,7 +81,9 @@ def test_an_exception_in_the_rules_passes_through_with_the_state(step):
 
 
 def test_rules_that_never_stop_making_states():
-    with pytest.raises(TooLargeError, match=r"more than 500 states; the last found is \d+\. Cap"):
+    with pytest.raises(
+        TooLargeError, match=r"more than 500 states; the last found is \d+\. If they have no bound.*prob_bounds.*Cap"
+    ):
         Chain(0, lambda n: {n + 1: 1}, max_states=500).outcomes()
     assert len(Chain(0, lambda n: {n + 1: 1} if n < 499 else {}, max_states=500).states) == 500
     with pytest.raises(TooLargeError):

@@ -9,6 +9,7 @@ from gameprob.chains.total import Total
 from gameprob.chains.waiting_times import WaitingTime
 from gameprob.continuous.absorption import Stopped
 from gameprob.continuous.graph import ShapeGraph
+from gameprob.continuous.integral_equations import NoClosedForm
 from gameprob.continuous.questions import Conditional, may_never_end
 from gameprob.errors import UndefinedError, brief
 from gameprob.exact.elements import ZERO, ClosedForm, Element, sign
@@ -48,11 +49,19 @@ class RealTime(WaitingTime):
     def never(self) -> Element:
         return 1 - self._stopped.moment(0) if self.may_never_end else ZERO
 
+    def _norm(self) -> Element:
+        try:
+            return self._moments.norm()
+        except NoClosedForm as error:
+            raise UndefinedError(
+                f"{error.cause} Leave out given=, or ask for a quantile or for moments with digits=."
+            ) from None
+
     def pmf(self, t: int) -> Element:
-        return ClosedForm(self._graph.ring.expression(self._stopped.arriving(t))) / self._moments.norm()
+        return ClosedForm(self._graph.ring.expression(self._stopped.arriving(t))) / self._norm()
 
     def sf(self, t: int) -> Element:
-        return 1 - ClosedForm(self._graph.ring.expression(self._stopped.arrived(t))) / self._moments.norm()
+        return 1 - ClosedForm(self._graph.ring.expression(self._stopped.arrived(t))) / self._norm()
 
     def moment(self, k: int) -> Element:
         return self._moments.moment(k)
@@ -110,7 +119,10 @@ class RealTotal(Total):
 
         def mass(payoff: Any) -> Element:
             paying = graph.changed(lambda branch: branch._replace(label=branch.label and branch.payoff == payoff))
-            return Conditional(Stopped(paying), self._moments.condition).moment(0)
+            try:
+                return Conditional(Stopped(paying), self._moments.condition).moment(0)
+            except NoClosedForm as error:
+                raise UndefinedError(f"{error.cause} Ask for outcomes() with by= and digits=.") from None
 
         payoffs = {str(stop.payoff): stop.payoff for stop in stops}.values()
         return [(ClosedForm(graph.ring.expression(payoff)), mass(payoff)) for payoff in payoffs]

@@ -1,0 +1,108 @@
+"""How much is known of one chain's states: nothing, those near the start, the whole table, or shapes with reals."""
+
+from contextlib import suppress
+
+from gameprob import limits
+from gameprob.chains.infinite.horizon import Horizon
+from gameprob.continuous.graph import ShapeGraph
+from gameprob.errors import TooLargeError, UndefinedError
+from gameprob.replay.sums import RealOutcome
+from gameprob.rules.answers import Answers
+from gameprob.rules.callbacks import ask
+from gameprob.rules.checks import is_function
+from gameprob.rules.rulebook import Rules
+from gameprob.rules.states import State, check_hashable
+from gameprob.rules.transition_table import TableCache, TransitionTable
+
+__all__ = ["StateSpace"]
+
+
+class StateSpace:
+    def __init__(self, tables: TableCache, start: State, graph: ShapeGraph | None = None) -> None:
+        check_hashable(start)
+        self.tables, self.start = tables, start
+        self.table, self.graph = tables.explored(start), graph
+        self.early_answers = Answers()  # those given before there is a table, which takes them over
+        rules = tables.rules
+        self.horizon = Horizon(start, rules) if rules is not None and not rules.has_moves else None
+        self._refused_under: limits.Limits | None = None
+
+    def _keep(self, table: TransitionTable) -> None:
+        table.answers, self.table = self.early_answers, self.tables.keep(table)
+
+    def _explore(self) -> None:
+        """Raises `RealOutcome` if states hold real numbers."""
+        if self.table is None and self.graph is None:
+            if self.horizon is not None and self.tables.explored(self.start) is None:
+                self._keep(self.horizon.within(None))
+            else:
+                self.table = self.tables.holding(self.start)
+
+    def traced(self) -> ShapeGraph | None:
+        """Explore the whole chain, and give its shapes if its states hold real numbers."""
+        with suppress(RealOutcome):
+            self._explore()
+        if self.table is None and self.graph is None:
+            self.graph = self.tables.trace_from(self.start)
+        return self.graph
+
+    def explored(self) -> tuple[TransitionTable, int]:
+        """The whole table, and the number of the start there."""
+        self.traced()
+        if self.table is None:
+            raise UndefinedError(
+                "this chain's states hold real numbers, so they cannot be listed. Ask for prob(), outcomes(by=...), "
+                "length() or total(); or round the draws with int(). It can be simulated unless it was loaded."
+            )
+        return self.table, self.table.numbers(self.start)[0]
+
+    def open_horizon(self) -> Horizon | None:
+        """The horizon, if a glance leaves the chain unfinished, so that it may have no bound."""
+        self.table = self.table or self.tables.explored(self.start)
+        if self.horizon is None or self.table is not None or self.graph is not None:
+            return None
+        try:
+            if (whole := self.horizon.glance()) is not None:
+                self._keep(whole)
+        except RealOutcome:
+            with suppress(TooLargeError):
+                self.traced()
+        return self.horizon if self.table is None and self.graph is None else None
+
+    def within(self, steps: int) -> tuple[TransitionTable, int]:
+        """A table that is right for this many steps, and the number of the start there."""
+        if (horizon := self.open_horizon()) is not None:
+            with suppress(RealOutcome):
+                if (table := horizon.within(steps)).unexplored is not None:
+                    return table, 0
+        return self.explored()
+
+    def is_past_limits(self) -> bool:
+        """Whether the whole chain is refused, though a part could be explored. Finding that out may take seconds."""
+        if self.horizon is None or self.table is not None or self.graph is not None:
+            return False
+        if self._refused_under != limits.current():
+            try:
+                if self.horizon.is_plainly_past_limit():
+                    self._refused_under = limits.current()
+                else:
+                    self._explore()
+            except TooLargeError:
+                self._refused_under = limits.current()
+            except RealOutcome:
+                return False
+        return self.table is None
+
+    def simulated_rules(self) -> Rules | None:
+        """The user's functions, if they draw from an `rng` or have no table.
+
+        Other rules are played from their table, on all of which the counts of a seed depend.
+        """
+        if (rules := self.tables.rules) is None or self.graph is not None:
+            return rules
+        if self.table is None and self.horizon is not None and is_function(ask(rules.moves, self.start)):
+            return rules
+        with suppress(RealOutcome):
+            if not self.is_past_limits():
+                self._explore()
+        return rules if self.table is None or self.table.calls_rng else None

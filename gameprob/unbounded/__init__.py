@@ -1,0 +1,1 @@
+"""Models with infinitely many states whose answers are algebraic: random walks and branching processes."""

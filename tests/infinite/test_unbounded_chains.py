@@ -1,0 +1,186 @@
+"""Chains with infinitely many states."""
+
+import pickle
+from fractions import Fraction
+
+import pytest
+import sympy
+from hypothesis import given
+from hypothesis import strategies as st
+from sympy import Rational, binomial
+
+from gameprob import ENDLESS, Chain, RulesError, TooLargeError, UndefinedError, limits, montecarlo, to_decimal, uniform
+from gameprob.chains.infinite import horizon
+from oracles import chain_rows, chance_of, spread_after
+from rulebooks import ruin, table_chain
+
+HALF = Fraction(1, 2)
+
+
+def fair(**options):
+    return Chain(0, lambda n: {n - 1: HALF, n + 1: HALF}, **options)
+
+
+def cliff(up, **options):
+    return Chain(1, lambda n: {n - 1: 1 - up, n + 1: up} if n else {}, **options)
+
+
+def flips(**options):
+    """State -n is a first head at flip n."""
+    return Chain(1, lambda n: {-n: HALF, n + 1: HALF} if n > 0 else {}, **options)
+
+
+def is_odd(n):
+    return n < 0 and n % 2
+
+
+def test_a_fair_walk_after_100_steps():
+    assert fair().after(100)[0] == binomial(100, 50) / 2**100
+    assert fair().after(1200, by=bool)[False] == binomial(1200, 600) / 2**1200
+
+
+def test_a_finite_time_explores_no_further_than_it_needs():
+    asked = []
+    chain = Chain(0, lambda n: asked.append(n) or {n - 1: HALF, n + 1: HALF})
+    assert chain.after(1) == {-1: Rational(1, 2), 1: Rational(1, 2)} and chain.length().sf(400) == 1
+    assert len(asked) < 1010
+    assert fair(max_states=20).after(5)[5] == Rational(1, 32)
+    assert Chain(2, lambda n: {n * n: 1}).after(3) == {256: 1}
+
+
+def test_first_passage_times_are_catalan():
+    length = fair().length(until=1)
+    assert [length.pmf(2 * n + 1) for n in (0, 1, 2, 550)] == [
+        sympy.catalan(n) / 2 ** (2 * n + 1) for n in (0, 1, 2, 550)
+    ]
+    assert length.sf(20) == cliff(HALF).length().sf(20) == binomial(20, 10) / 2**20
+    assert (length.quantile(0.5), length.quantile(0.9)) == (1, 63)
+    assert "not yet explored" in repr(length)
+
+
+def test_a_target_may_make_the_chain_finite():
+    assert fair().length(until={-5, 5}).mean() == 25
+    assert Chain(0, lambda n: {n + 1: 1}, max_states=3000).length(until=1500).mean() == 1500
+
+
+def test_a_finite_time_with_symbols_and_with_reals():
+    p = sympy.Symbol("p")
+    assert cliff(p).length().pmf(3) == p * (1 - p) ** 2
+    with pytest.raises(UndefinedError, match="needs numbers"):
+        cliff(p).length().quantile(0.5)
+    with limits.allow(shapes=100):
+        below = Chain.from_simulation(0, lambda x, rng: x + rng.uniform(-1, 1), until=lambda x: x > 0).length()
+        assert [below.sf(n) for n in range(6)] == [binomial(2 * n, n) / 4**n for n in range(6)]  # Sparre Andersen
+
+
+@given(chain_rows(), st.integers(0, 5))
+def test_a_part_of_a_chain_agrees_with_the_whole(rows, steps):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(horizon, "FIRST_STATES", 0)
+        assert table_chain(rows).after(steps) == spread_after(rows, 0, steps)
+        length = table_chain(rows).length()
+        answers = [length.pmf(steps), length.sf(steps + 2), length.quantile(0.6), length.mean()]
+    whole = table_chain(rows).length()
+    assert answers == [whole.pmf(steps), whole.sf(steps + 2), whole.quantile(0.6), whole.mean()]
+
+
+@given(chain_rows(), st.integers(1, 9))
+def test_bounds_hold_the_answer_and_meet_once_all_is_explored(rows, most):
+    low, high = table_chain(rows).prob_bounds("a", max_states=most)
+    assert low <= chance_of(rows, 0, "a") <= high and (low == high or most < len(rows) + 2)
+    low, high = table_chain(rows).prob_bounds(ENDLESS, max_states=most)
+    assert low <= 1 - chance_of(rows, 0, "a") - chance_of(rows, 0, "b") <= high
+
+
+def test_bounds_on_the_cliff():
+    assert cliff(HALF).prob_bounds(0, max_states=100) == (Rational(99, 100), 1)
+    low, high = cliff(HALF).prob_bounds(0, max_states=1000)
+    assert 0 <= Rational(999, 1000) - low < 1e-40 and high == 1
+    low, high = cliff(Fraction(2, 3)).prob_bounds(0, max_states=500)
+    assert 0 < Rational(1, 2) - low < 1e-40 and high == 1
+
+
+def test_the_likely_states_are_explored_first():
+    def step(state):
+        if state == "start":
+            return {0: "0.999999999999", (): "1e-12"}
+        return (
+            {(*state, 0): HALF, (*state, 1): HALF}
+            if isinstance(state, tuple)
+            else {state + 1: 1}
+            if state < 150
+            else {}
+        )
+
+    assert Chain("start", step).prob_bounds(150, max_states=160) == (1 - Rational(1, 10**12), 1)
+
+
+@pytest.mark.parametrize("digits", [5, 50, 400])
+def test_the_number_of_flips_is_odd_to_any_digits(digits):
+    assert to_decimal(flips(max_states=5000).prob(is_odd, digits=digits), digits=digits - 2) == to_decimal(
+        "2/3", digits=digits - 2
+    )
+
+
+def test_outcomes_to_digits():
+    assert str(flips(max_states=2000).outcomes(by=lambda n: n % 2, digits=5)) == "{0: 0.33333, 1: 0.66667}"
+    with pytest.raises(UndefinedError, match="by="):
+        flips(max_states=5000).outcomes(digits=5)
+
+
+def test_a_long_finite_chain_keeps_its_unlikely_outcomes():
+    assert to_decimal(ruin(1, 1500, Fraction(1, 3)).outcomes(digits=9)[1500], digits=5) == to_decimal(
+        Rational(1, 2**1500 - 1), digits=5
+    )
+
+
+def test_bounds_that_will_not_close_are_given_in_the_error():
+    with pytest.raises(UndefinedError, match=r"from 0\.499999 to 1\.000000.*RandomWalk"):
+        cliff(Fraction(2, 3), max_states=1500).prob(0, digits=5)
+    with pytest.raises(UndefinedError, match="needs numbers"):
+        cliff(sympy.Symbol("p")).prob_bounds(0)
+
+
+@pytest.mark.parametrize("ask", [Chain.outcomes, lambda chain: chain.length().mean(), pickle.dumps])
+def test_what_needs_every_state_is_refused_with_the_ways_out_first(ask):
+    with pytest.raises(TooLargeError, match=r"prob_bounds.*digits=.*finite time.*RandomWalk.*Cap"):
+        ask(flips(max_states=1500))
+
+
+def test_a_chain_with_no_bound_is_simulated():
+    chain = cliff(HALF, max_states=1500)
+    played = montecarlo.simulate(chain, games=3000, seed=1, max_steps=60)
+    assert montecarlo.compare(played, chain.length()) and not montecarlo.compare(played, cliff(0.4).length())
+    plane = Chain(
+        (0, 0), lambda s: uniform([(s[0] + 1, s[1]), (s[0], s[1] + 1), "end"]) if s != "end" else {}, max_states=99
+    )
+    assert abs(montecarlo.simulate(plane, games=3000, seed=1).mean_length() - 3) < 0.2
+
+
+def test_a_long_finite_chain_keeps_the_counts_of_its_seed():
+    known = ruin(1, 1500)
+    assert len(known.states) == 1501
+    assert montecarlo.simulate(ruin(1, 1500), games=99, seed=1, max_steps=99) == montecarlo.simulate(
+        known, games=99, seed=1, max_steps=99
+    )
+
+
+def test_a_long_finite_length_keeps_its_limits_and_its_answers():
+    with limits.allow(states=1200):
+        with limits.allow(states=2000):
+            length = (chain := ruin(1, 1500)).length()
+        assert pickle.loads(pickle.dumps(length)).mean() == length.mean() == chain.length().mean() == 1499
+
+
+def test_rules_that_change_between_questions_are_refused():
+    lengths = [Chain(1, lambda n: {n - 1: 1 - up, n + 1: up} if 0 < n < 1500 else {}).length() for up in (0.25, 0.5)]  # noqa: B023
+    with pytest.raises(RulesError, match="rules have changed"):
+        lengths[0].mean()
+
+
+def test_the_limit_on_what_is_explored_can_be_raised():
+    with limits.allow(states=1500, explored=100), pytest.raises(UndefinedError, match="explored=") as caught:
+        cliff(0.49).prob(0, digits=25)
+    assert caught.value.limit == "explored"
+    with limits.allow(states=1500):
+        assert to_decimal(cliff(0.49).prob(0, digits=25), 20) == to_decimal(1, 20)
