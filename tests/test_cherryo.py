@@ -33,7 +33,7 @@ def test_the_published_simulation_was_right_to_a_tenth(percents, plies):
         (2, "0.518720469382", 85, None),
         (3, "0.357756582791", 548, 1987252295793216498),
         (4, "0.276928283784", 2407, 1737260870960908421),
-        (6, "0.195522212187", 25357, 176280697105474768),
+        pytest.param(6, "0.195522212187", 25357, 176280697105474768, marks=pytest.mark.slow),
     ],
 )
 def test_the_first_seat_exactly(players, decimal, digits, check):

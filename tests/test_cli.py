@@ -196,7 +196,7 @@ def test_a_closed_pipe_leaves_no_traceback():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="signals a process group")
-@pytest.mark.parametrize("jobs", ["1", "2"])
+@pytest.mark.parametrize("jobs", ["1", pytest.param("2", marks=pytest.mark.slow)])
 def test_ctrl_c_leaves_no_traceback(jobs):
     line = [*COMMAND, "cherryo", "--simulate", "1e10", "--jobs", jobs]
 

@@ -102,6 +102,7 @@ def test_a_chain_that_defeats_floats(n):
     assert chain.length().mean() == 3 * 2 ** (n - 1) - 2  # 1572862 for n = 20
 
 
+@pytest.mark.slow
 def test_a_path_of_100000_states_needs_no_recursion():
     chain = Chain(0, lambda n: {n + 1: 1} if n < 100_000 else {})
     assert chain.outcomes() == chain.after(10**12) == {100_000: 1} and chain.length().mean() == 100_000

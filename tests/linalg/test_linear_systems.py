@@ -109,7 +109,9 @@ def assert_solves(equations, solution):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("name", SYSTEMS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(x, marks=[pytest.mark.slow] * (x == "long right side")) for x in SYSTEMS]
+)
 def test_every_method_solves_every_system(name, method):
     solution = METHODS[method](SYSTEMS[name])
     if method == "refinement" and name in BEYOND_FLOATS:

@@ -136,7 +136,8 @@ def test_the_false_alarm_rate_is_a_bound():
     assert 0 < verdicts[False] < 0.2 * verdicts.total()
 
 
-@pytest.mark.parametrize(("games", "least"), [(400_000, 4), pytest.param(10**6, 9.5, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize(("games", "least"), [(400_000, 4), (10**6, 9.5)])
 def test_the_additive_generator_shows_a_false_peak_at_turn_32(games, least):
     seeds = random.Random(7)
     history = deque((seeds.getrandbits(32) for _ in range(31)), maxlen=31)

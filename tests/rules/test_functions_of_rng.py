@@ -180,6 +180,7 @@ def test_what_has_no_exact_answer_can_still_be_simulated():
     assert abs(montecarlo.simulate(lambda rng: rng.gauss(5, 1), games=3000, seed=1).mean_total() - 5) < 0.1
 
 
+@pytest.mark.slow
 def test_workers_take_lambdas_and_give_the_same_counts():
     with ProcessPoolExecutor(2, mp_context=get_context("spawn")) as pool:
         shared = montecarlo.simulate(simulated_cherryo(), games=5000, seed=3, executor=pool)

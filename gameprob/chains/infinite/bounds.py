@@ -42,10 +42,8 @@ def _towards(space: StateSpace, target: Any) -> tuple["Truncation", Callable[[St
     assert space.horizon is not None
     if target is ENDLESS:
         return Truncation(space.start, space.horizon.rules), lambda end: end is ENDLESS
-    test = as_test(target)
-    return Truncation(
-        space.start, stopped_in(space.horizon.rules, target)
-    ), lambda end: end is not ENDLESS and test(end)
+    test, rules = as_test(target), stopped_in(space.horizon.rules, target)
+    return Truncation(space.start, rules), lambda end: end is not ENDLESS and test(end)
 
 
 def _most(space: StateSpace) -> int:
