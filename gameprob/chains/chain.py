@@ -14,6 +14,7 @@ from gameprob.chains.fundamental_matrix import NEVER_ENDS, Occupancy, Question
 from gameprob.chains.hitting_times import HittingTime
 from gameprob.chains.infinite.bounds import outcomes_to_digits, prob_bounds, prob_to_digits
 from gameprob.chains.infinite.horizon import OpenTime
+from gameprob.chains.infinite.snapshots import snapshot
 from gameprob.chains.infinite.with_reals import RealTime, RealTotal
 from gameprob.chains.length import Length
 from gameprob.chains.rewards import RewardProcess
@@ -23,7 +24,7 @@ from gameprob.chains.transient_analysis import TransientDistribution
 from gameprob.chains.waiting_times import WaitingTime
 from gameprob.continuous import questions
 from gameprob.continuous.graph import STEP
-from gameprob.continuous.tracing import following, policy_of, trace_rules
+from gameprob.continuous.tracing import following, policy_of
 from gameprob.errors import UndefinedError, brief, refuse_symbols
 from gameprob.exact.elements import ONE, ZERO, to_sympy
 from gameprob.exact.precision import read_digits
@@ -88,7 +89,7 @@ class Chain(Stored):
         check_hashable(start)
         check_function(step, "step", required=True)
         rules = Rules(step, read_max_states(max_states))
-        self._space = StateSpace(TableCache(None, rules=rules, trace_from=partial(trace_rules, rules=rules)), start)
+        self._space = StateSpace(TableCache(None, rules=rules), start)
 
     @classmethod
     def _over(cls, tables: TableCache, start: State) -> Self:
@@ -400,12 +401,15 @@ class Chain(Stored):
                 answers = self._space.early_answers.under(0, "length", None, None)
                 return Length(OpenTime(horizon, lambda: self._time(None, None)[0]), answers)
             stopped = Chain(self.start, stopped_in(horizon.rules, until).moves, max_states=horizon.rules.max_states)
-            if (near := stopped._space.open_horizon()) is None:
+            near, pinned = stopped._space.open_horizon(), snapshot(until)
+            if (pinned is None or not stopped._space.has_met(until)) and not self._space.is_past_limits():
+                return Length(*self._time(until, None))  # which warns of a typing slip
+            if near is None:
                 return stopped.length()
 
         def whole() -> WaitingTime:
             """This chain's own table serves its other questions too."""
-            return (stopped._time(None, None) if self._space.is_past_limits() else self._time(until, None))[0]
+            return (stopped._time(None, None) if self._space.is_past_limits() else self._time(pinned, None))[0]
 
         return Length(OpenTime(near, whole), Answers())
 

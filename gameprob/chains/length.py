@@ -240,7 +240,7 @@ class Length(Stored):
         level = read_element(q)
         if has_symbols(level) or sign(level) < 0 or sign(level - 1) > 0:
             raise RulesError(f"a quantile is of a chance from 0 to 1, such as 0.95 or '95%', not {brief(q)}.")
-        time = numeric_time(self, "a quantile")
+        time = numeric_time(self, "a quantile", so_far=True)
         with showing(progress):
             t = self._answers.get(("quantile", to_sympy(level)), lambda: quantiles.quantile(time, level))
         return sympy.oo if t is None else sympy.Integer(t)
@@ -382,7 +382,7 @@ class Length(Stored):
         return sympy.log(2) * self.decay_constant()
 
 
-def numeric_time(length: Length, question: str) -> WaitingTime:
+def numeric_time(length: Length, question: str, *, so_far: bool = False) -> WaitingTime:
     """The length in the solvers' own numbers, for a question that cannot have symbols."""
-    refuse_symbols(length._time.has_symbols, question)
+    refuse_symbols(length._time.has_symbols_so_far() if so_far else length._time.has_symbols, question)
     return length._time

@@ -1,10 +1,12 @@
 """How much is known of one chain's states: nothing, those near the start, the whole table, or shapes with reals."""
 
 from contextlib import suppress
+from typing import Any
 
 from gameprob import limits
 from gameprob.chains.infinite.horizon import Horizon
 from gameprob.continuous.graph import ShapeGraph
+from gameprob.continuous.tracing import trace_rules
 from gameprob.errors import TooLargeError, UndefinedError
 from gameprob.replay.sums import RealOutcome
 from gameprob.rules.answers import Answers
@@ -15,6 +17,8 @@ from gameprob.rules.states import State, check_hashable
 from gameprob.rules.transition_table import TableCache, TransitionTable
 
 __all__ = ["StateSpace"]
+
+MOST_GLANCES = 3
 
 
 class StateSpace:
@@ -34,7 +38,8 @@ class StateSpace:
         """Raises `RealOutcome` if states hold real numbers."""
         if self.table is None and self.graph is None:
             if self.horizon is not None and self.tables.explored(self.start) is None:
-                self._keep(self.horizon.within(None))
+                with self.horizon.as_allowed():
+                    self._keep(self.horizon.within(None))
             else:
                 self.table = self.tables.holding(self.start)
 
@@ -43,7 +48,9 @@ class StateSpace:
         with suppress(RealOutcome):
             self._explore()
         if self.table is None and self.graph is None:
-            self.graph = self.tables.trace_from(self.start)
+            self.graph = (
+                trace_rules(self.start, self.horizon.rules) if self.horizon else self.tables.trace_from(self.start)
+            )
         return self.graph
 
     def explored(self) -> tuple[TransitionTable, int]:
@@ -57,17 +64,30 @@ class StateSpace:
         return self.table, self.table.numbers(self.start)[0]
 
     def open_horizon(self) -> Horizon | None:
-        """The horizon, if a glance leaves the chain unfinished, so that it may have no bound."""
+        """The horizon, if a glance leaves the chain unfinished, so that it may have no bound.
+
+        Rules that might change meanwhile are explored at once, as far as the limits allow.
+        """
         self.table = self.table or self.tables.explored(self.start)
         if self.horizon is None or self.table is not None or self.graph is not None:
             return None
         try:
+            is_first = self.horizon.table is None
             if (whole := self.horizon.glance()) is not None:
                 self._keep(whole)
+            elif is_first:
+                self.tables.glances += 1  # many starts are better served by one table
+                if not self.horizon.pin() or self.tables.glances == MOST_GLANCES:
+                    self.is_past_limits()
         except RealOutcome:
             with suppress(TooLargeError):
                 self.traced()
         return self.horizon if self.table is None and self.graph is None else None
+
+    def has_met(self, target: Any) -> bool:
+        """Whether all the states that a target names have been found so far."""
+        table = self.table or (self.horizon.table if self.horizon else None)
+        return callable(target) or (table is not None and not table.select(target, 0)[1])
 
     def within(self, steps: int) -> tuple[TransitionTable, int]:
         """A table that is right for this many steps, and the number of the start there."""

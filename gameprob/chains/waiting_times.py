@@ -21,6 +21,10 @@ class WaitingTime(ABC):
     has_symbols: bool
     may_never_end: bool
 
+    def has_symbols_so_far(self) -> bool:
+        """For a question about a finite time, which need not explore the whole chain."""
+        return self.has_symbols
+
     def description(self) -> str:
         return "may be infinite" if self.may_never_end else "surely finite"
 

@@ -76,10 +76,14 @@ class BranchingSimulator(_InBulk):
         def generating(u: Array) -> Array:
             return np.array([p @ (u**own).prod(axis=1) for p, own in zip(self.chances, self.families)])
 
+        is_mortal = np.zeros(len(process), dtype=bool)
+        for _ in kinds:
+            is_mortal = np.array([(own[:, ~is_mortal] == 0).all(axis=1).any() for own in self.families])
         bound = np.zeros(len(process))  # if f(u) <= u, extinction has a chance of at most u
         for _ in range(1000):
-            bound = np.minimum(1, generating(bound) + 1e-6)
-        self.rates = -np.log(bound) * ((bound == 1) | (generating(bound) < bound - 1e-12)).all()
+            bound = np.minimum(1, generating(bound) + 1e-6) * is_mortal
+        is_bound = (~is_mortal | (bound == 1) | (generating(bound) < bound - 1e-12)).all()
+        self.rates = np.where(is_mortal, -np.log(np.maximum(bound, 1e-6)) * is_bound, 2 * ESCAPED)
 
     def play(self, generator: np.random.Generator, games: int, max_steps: int, tally: Tally) -> None:
         alive, sizes = np.zeros((games, len(self.rates)), dtype=int), np.zeros(games, dtype=int)

@@ -68,7 +68,7 @@ def plot_length(
     """
     if not isinstance(length, Length):
         raise RulesError(f"plot_length takes a Length, such as chain.length(), not {brief(length)}.")
-    time = numeric_time(length, "a plot")
+    time = numeric_time(length, "a plot", so_far=True)
     if simulation is not None:
         check_unconditioned(time)
     if up_to is None:

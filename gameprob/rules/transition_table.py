@@ -116,6 +116,7 @@ class TableCache:
     ) -> None:
         """`trace_from(start)` explores states that hold real numbers, for which `holding` raises `RealOutcome`."""
         self.trace_from = trace_from
+        self.glances = 0  # the starts from which only a part has been explored
         self._explore_from, self._known, self.rules = explore_from, list(known), rules
 
     def explored(self, state: State) -> TransitionTable | None:

@@ -8,7 +8,7 @@ import sympy
 from flint import fmpq
 
 from gameprob import limits
-from gameprob.errors import UndefinedError, brief, refuse_symbols
+from gameprob.errors import RulesError, UndefinedError, brief, refuse_symbols
 from gameprob.exact.balls import enclose
 from gameprob.exact.elements import ONE, ZERO, Element, all_rational, has_symbols, sign, to_sympy
 from gameprob.exact.long_rationals import printable
@@ -106,8 +106,12 @@ class RandomWalk(Stored):
 
     def _answer(self, question: str, start: Any, digits: int | None, progress: bool) -> Any:
         digits = None if digits is None else read_digits(digits)
-        if not (is_symbolic := bool(getattr(start, "free_symbols", None))):
+        if not (is_symbolic := isinstance(start, sympy.Expr) and bool(start.free_symbols)):
             start = -(-read_integer(start, "start") // self._unit)
+        elif start.is_positive is False or start.is_integer is False:
+            raise RulesError(
+                f"the start {brief(start)} must stand for a whole number above 0. Correct its assumptions."
+            )
         elif self._unit > 1:
             start = sympy.ceiling(start / self._unit)
         refuse_symbols(digits is not None and (is_symbolic or any(map(has_symbols, self._steps.values()))), "digits=")

@@ -22,7 +22,8 @@ def read_integer(value: Any, name: str) -> int:
     except RulesError:
         number = None
     if not isinstance(number, fmpq) or number.q != 1:
-        raise RulesError(f"{name} must be a whole number, not {brief(value)}. Count in a smaller unit.")
+        advice = " Count in a smaller unit." * isinstance(number, fmpq)
+        raise RulesError(f"{name} must be a whole number, not {brief(value)}.{advice}")
     return int(number.p)
 
 

@@ -40,10 +40,11 @@ def test_a_fair_walk_after_100_steps():
 
 
 def test_a_finite_time_explores_no_further_than_it_needs():
-    asked = []
-    chain = Chain(0, lambda n: asked.append(n) or {n - 1: HALF, n + 1: HALF})
+    def step(n):
+        return {n - 1: HALF, n + 1: HALF} if abs(n) < 600 else None  # which would be refused
+
+    chain = Chain(0, step)
     assert chain.after(1) == {-1: Rational(1, 2), 1: Rational(1, 2)} and chain.length().sf(400) == 1
-    assert len(asked) < 1010
     assert fair(max_states=20).after(5)[5] == Rational(1, 32)
     assert Chain(2, lambda n: {n * n: 1}).after(3) == {256: 1}
 
@@ -172,10 +173,61 @@ def test_a_long_finite_length_keeps_its_limits_and_its_answers():
         assert pickle.loads(pickle.dumps(length)).mean() == length.mean() == chain.length().mean() == 1499
 
 
-def test_rules_that_change_between_questions_are_refused():
-    lengths = [Chain(1, lambda n: {n - 1: 1 - up, n + 1: up} if 0 < n < 1500 else {}).length() for up in (0.25, 0.5)]  # noqa: B023
+BOARD = {"size": 0}
+
+
+def on_the_board(n):
+    return n < BOARD["size"]
+
+
+class Board:
+    size = 0
+
+
+def test_a_chain_means_what_its_rules_meant_at_its_first_question():
+    asked = []
+    for size in (1200, 1300):
+        BOARD["size"] = Board.size = size
+        steps = [
+            lambda n: {n + 1: 1} if n < size else {},  # noqa: B023
+            lambda n: {n + 1: 1} if on_the_board(n) else {},
+            lambda n: {n + 1: 1} if n < Board.size else {},
+        ]
+        chains = [Chain(0, step) for step in steps]
+        chains.append(Chain.from_simulation(0, lambda n, rng: n + 1, until=lambda n: not on_the_board(n)))
+        long, named = Chain(0, lambda n: {n + 1: 1} if n < 1500 else {}), {3000, size}
+        with pytest.warns(UserWarning, match="3000 is never reached"):
+            by_name = long.starting_at(0).length(until=named)
+        named.clear()
+        (walked := Chain(0, steps[0])).after(1)
+        by_test = Chain(0, lambda n: {n + 1: 1} if n < 1500 else {}).length(until=lambda n: n == size)  # noqa: B023
+        asked.append((walked, [by_name, by_test, *(chain.length() for chain in chains)]))
+    for size, (walked, lengths) in zip((1200, 1300), asked):
+        assert [length.mean() for length in lengths] == [size] * 6 and walked.outcomes() == {size: 1}
+
+
+def test_rules_with_no_bound_that_cannot_be_kept_and_change_are_refused():
+    Board.size = 1
+    length = Chain(0, lambda n: {n + 1: HALF, n - Board.size: HALF}, max_states=5000).length()
+    Board.size = 2
     with pytest.raises(RulesError, match="rules have changed"):
-        lengths[0].mean()
+        length.pmf(900)
+
+
+def test_a_symbol_far_from_the_start_is_noticed():
+    p = sympy.Symbol("p")
+    for ask in (
+        lambda length: length.mode(),
+        lambda length: length.remaining(2).mean(digits=4),
+        lambda x: x.quantile(0.5),
+    ):
+        with pytest.raises(UndefinedError, match="needs numbers"):
+            ask(Chain(0, lambda n: {n + 1: 1} if 0 <= n < 1100 else {n: p, -2: 1 - p} if n == 1100 else {}).length())
+
+
+def test_a_target_that_is_never_met_is_called_a_slip():
+    with pytest.raises(UndefinedError, match=r"typing slip.*max_states"):
+        flips(max_states=1200).prob(0, digits=5)
 
 
 def test_the_limit_on_what_is_explored_can_be_raised():
@@ -184,3 +236,13 @@ def test_the_limit_on_what_is_explored_can_be_raised():
     assert caught.value.limit == "explored"
     with limits.allow(states=1500):
         assert to_decimal(cliff(0.49).prob(0, digits=25), 20) == to_decimal(1, 20)
+
+
+def test_a_copy_of_the_rules_keeps_the_identity_of_what_cannot_change():
+    end, far = ("end",), {1 << k for k in range(20)} - {1 << k for k in range(3, 17)}
+
+    def step(n):
+        return {} if n is end else {end: 1} if n > 1100 else uniform(n + min(k, 3) for k in far)
+
+    whole = Chain(0, step)
+    assert whole.states and Chain(0, step).length().mean(digits=9) == whole.length().mean(digits=9)

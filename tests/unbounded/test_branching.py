@@ -80,6 +80,7 @@ def test_kinds_that_never_meet_and_kinds_that_never_die():
         4 - 2 * sqrt(3),
     )
     assert found["start"] == (1 + sqrt(5)) / 24
+    assert montecarlo.simulate(BranchingProcess({1: 1}), games=5000, seed=1).endless == 5000
     assert [BranchingProcess({n: 1}).extinction_prob() for n in range(4)] == [1, 0, 0, 0]
 
 

@@ -121,6 +121,7 @@ def test_the_largest_exact_walk_obeys_its_first_step():
         (lambda: RandomWalk({1: 2, -1: -1}), RulesError, "0 or more"),
         (lambda: RandomWalk([1, -1]), RulesError, "mapping"),
         (lambda: RandomWalk({-1: 1}).ruin_prob(1.5), RulesError, "whole number"),
+        (lambda: RandomWalk({-1: 1}).ruin_prob(sympy.Symbol("n", negative=True)), RulesError, "above 0"),
         (lambda: RandomWalk({2: p, -1: 1 - p}).ruin_prob(1), UndefinedError, "steps of 1, 0 and -1"),
         (lambda: RandomWalk({3: HALF, -2: HALF}).ruin_prob(k), UndefinedError, "symbol as the start"),
         (lambda: RandomWalk({1: p, -1: 1 - p}).ruin_prob(1, digits=5), UndefinedError, "needs numbers"),

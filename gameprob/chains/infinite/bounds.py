@@ -81,6 +81,7 @@ class Truncation:
     def __init__(self, start: State, rules: Rules) -> None:
         self._step, self._explorer = rules.moves, Explorer([start], 2**31 - 1)
         self._explored: list[int] = []
+        self._max_states = rules.max_states
         self._frontier = {0: 0.0}  # a guess at the logarithm of the chance of stopping in each
         self._occupancy: Occupancy | None = None
         self._logarithms: dict[int, float] = {}
@@ -183,11 +184,14 @@ class Truncation:
         least, greatest = max(ZERO, bounds(low)[0]), min(ONE, bounds(low + gap)[1])
         unit = fmpq(10) ** -(places := max(6, 2 - math.floor(float(gap.abs_upper().log()) / math.log(10))))
         ends = (to_decimal((least / unit).floor() * unit, places), to_decimal((greatest / unit).ceil() * unit, places))
+        cause = "Play may wander off for ever."
+        if only is not None and low.is_zero():
+            cause = "The target has not been met: is it a typing slip?"
         return UndefinedError(
             f"after exploring {len(self._explored):,} states, {what} is only known to lie from {ends[0]} to {ends[1]}. "
-            "Play may wander off for ever.",
+            + cause,
             advice="Use prob_bounds(), RandomWalk or BranchingProcess",
-            options=("limit",),
+            options=("limit",) if self._max_states is None else ("max_states",),
             limit="explored",
             needed=len(self._explored) + 1,
             allowed=len(self._explored),

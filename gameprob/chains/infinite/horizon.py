@@ -13,6 +13,7 @@ from gameprob import limits
 from gameprob.chains import quantiles
 from gameprob.chains.absorption import Absorption
 from gameprob.chains.hitting_times import HittingTime
+from gameprob.chains.infinite.snapshots import snapshot
 from gameprob.chains.infinite.with_reals import RealTime
 from gameprob.chains.waiting_times import WaitingTime
 from gameprob.continuous.questions import length_of
@@ -43,6 +44,20 @@ class Horizon:
         self.start, self.rules = start, rules
         self.table: TransitionTable | None = None
         self.depth: float = -1  # every state that is reached in fewer steps has been explored
+        self._raised: dict[str, int] = {}
+        self._is_pinned = False
+
+    def pin(self) -> bool:
+        """Keep the rules and the limits as they are now. Returns whether the rules could be kept."""
+        self._raised = self._raised or asdict(limits.current())
+        is_plain = snapshot([self.start]) == [self.start]
+        if is_plain and not self._is_pinned and (step := snapshot(self.rules.moves)) is not None:
+            self.rules, self._is_pinned = replace(self.rules, moves=step), True
+        return self._is_pinned
+
+    def as_allowed(self) -> Any:
+        """Limits that were raised at the first question still hold."""
+        return limits.allow(**{name: max(n, getattr(limits.current(), name)) for name, n in self._raised.items()})
 
     def glance(self) -> TransitionTable | None:
         """The whole chain, if it is small."""
@@ -94,7 +109,7 @@ class Horizon:
         self.table, self.depth = table, math.inf if table.unexplored is None else explorer.depth
 
     def _check_same(self, table: TransitionTable) -> None:
-        """The rules are asked again as the horizon grows, and a variable that they use may have changed."""
+        """Rules that could not be pinned are asked again as the horizon grows, and may have changed."""
         if (old := self.table) is not None and old.unexplored is not None:
             for i in range(min(int((~old.unexplored).sum()), FIRST_STATES)):
                 own, other = (own.matrix.merged_row(i) if i < own.matrix.size else {} for own in (old, table))
@@ -122,7 +137,7 @@ class OpenTime(WaitingTime):
     """The length of a chain that is not explored whole until some question needs that."""
 
     def __init__(self, horizon: Horizon, whole: Callable[[], WaitingTime]) -> None:
-        self._horizon, self._make_whole, self._limits = horizon, whole, limits.current()
+        self._horizon, self._make_whole = horizon, whole
         self._whole: WaitingTime | None = None
         self._part: WaitingTime | None = None
         self._depth: float = -1
@@ -130,16 +145,10 @@ class OpenTime(WaitingTime):
     def __reduce__(self) -> Any:
         return self.whole.__reduce__()
 
-    def _as_allowed(self) -> Any:
-        """Limits that were raised while the length was made still hold."""
-        return limits.allow(
-            **{name: max(n, getattr(limits.current(), name)) for name, n in asdict(self._limits).items()}
-        )
-
     @property
     def whole(self) -> WaitingTime:
         if self._whole is None:
-            with self._as_allowed():
+            with self._horizon.as_allowed():
                 self._whole = self._make_whole()
         return self._whole
 
@@ -148,7 +157,7 @@ class OpenTime(WaitingTime):
         if self._whole is not None:
             return self._whole
         if t >= self._depth:
-            with self._as_allowed():
+            with self._horizon.as_allowed():
                 self._part, self._depth = self._explore(t)
         assert self._part is not None
         return self._part
@@ -168,7 +177,9 @@ class OpenTime(WaitingTime):
 
     @property
     def has_symbols(self) -> bool:  # type: ignore[override]
-        """As far as is known."""
+        return self.whole.has_symbols
+
+    def has_symbols_so_far(self) -> bool:
         return (self._whole or self._part or self._within(0)).has_symbols
 
     @property
@@ -201,7 +212,10 @@ class OpenTime(WaitingTime):
 
         found = quantiles.search(self, level, goes_on)
         time = self._part if self._depth == math.inf else None
-        return found if found is not None else quantiles.quantile(time or self.whole, level)
+        if found is None:
+            refuse_symbols((time := time or self.whole).has_symbols, "a quantile")
+            return quantiles.quantile(time, level)
+        return found
 
     def is_bounded(self) -> bool:
         return self.whole.is_bounded()
