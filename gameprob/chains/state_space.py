@@ -29,6 +29,7 @@ class StateSpace:
         self.early_answers = Answers()  # those given before there is a table, which takes them over
         rules = tables.rules
         self.horizon = Horizon(start, rules) if rules is not None and not rules.has_moves else None
+        self._is_open = False  # some answer has been given from a part of the chain
         self._refused_under: limits.Limits | None = None
 
     def _keep(self, table: TransitionTable) -> None:
@@ -72,10 +73,10 @@ class StateSpace:
         if self.horizon is None or self.table is not None or self.graph is not None:
             return None
         try:
-            is_first = self.horizon.table is None
             if (whole := self.horizon.glance()) is not None:
                 self._keep(whole)
-            elif is_first:
+            elif not self._is_open:
+                self._is_open = True
                 self.tables.glances += 1  # many starts are better served by one table
                 if not self.horizon.pin() or self.tables.glances == MOST_GLANCES:
                     self.is_past_limits()
@@ -103,14 +104,15 @@ class StateSpace:
             return False
         if self._refused_under != limits.current():
             try:
-                if self.horizon.is_plainly_past_limit():
-                    self._refused_under = limits.current()
-                else:
+                if not self.horizon.is_plainly_past_limit():
                     self._explore()
             except TooLargeError:
-                self._refused_under = limits.current()
+                pass
             except RealOutcome:
                 return False
+            if self.table is None:
+                self._refused_under = limits.current()
+                self.horizon.pin()
         return self.table is None
 
     def simulated_rules(self) -> Rules | None:

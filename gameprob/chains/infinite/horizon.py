@@ -45,15 +45,15 @@ class Horizon:
         self.table: TransitionTable | None = None
         self.depth: float = -1  # every state that is reached in fewer steps has been explored
         self._raised: dict[str, int] = {}
-        self._is_pinned = False
+        self._may_change = False  # the rules, since the last exploring
 
     def pin(self) -> bool:
         """Keep the rules and the limits as they are now. Returns whether the rules could be kept."""
-        self._raised = self._raised or asdict(limits.current())
+        self._raised = asdict(limits.current())
         is_plain = snapshot([self.start]) == [self.start]
-        if is_plain and not self._is_pinned and (step := snapshot(self.rules.moves)) is not None:
-            self.rules, self._is_pinned = replace(self.rules, moves=step), True
-        return self._is_pinned
+        step = snapshot(self.rules.moves) if is_plain else None
+        self.rules, self._may_change = replace(self.rules, moves=step or self.rules.moves), step is None
+        return step is not None
 
     def as_allowed(self) -> Any:
         """Limits that were raised at the first question still hold."""
@@ -110,7 +110,7 @@ class Horizon:
 
     def _check_same(self, table: TransitionTable) -> None:
         """Rules that could not be pinned are asked again as the horizon grows, and may have changed."""
-        if (old := self.table) is not None and old.unexplored is not None:
+        if self._may_change and (old := self.table) is not None and old.unexplored is not None:
             for i in range(min(int((~old.unexplored).sum()), FIRST_STATES)):
                 own, other = (own.matrix.merged_row(i) if i < own.matrix.size else {} for own in (old, table))
                 if own.keys() != other.keys() or any(own[j] - other[j] for j in own):
