@@ -78,12 +78,18 @@ class StateSpace:
             elif not self._is_open:
                 self._is_open = True
                 self.tables.glances += 1  # many starts are better served by one table
-                if not self.horizon.pin() or self.tables.glances == MOST_GLANCES:
+                if not self._pin(self.horizon) or self.tables.glances == MOST_GLANCES:
                     self.is_past_limits()
         except RealOutcome:
             with suppress(TooLargeError):
                 self.traced()
         return self.horizon if self.table is None and self.graph is None else None
+
+    def _pin(self, horizon: Horizon) -> bool:
+        """The same chain from other starts must keep the same rules."""
+        is_pinned = horizon.pin()
+        self.tables.rules = horizon.rules
+        return is_pinned
 
     def has_met(self, target: Any) -> bool:
         """Whether all the states that a target names have been found so far."""
@@ -112,7 +118,7 @@ class StateSpace:
                 return False
             if self.table is None:
                 self._refused_under = limits.current()
-                self.horizon.pin()
+                self._pin(self.horizon)
         return self.table is None
 
     def simulated_rules(self) -> Rules | None:

@@ -203,6 +203,7 @@ def test_a_chain_means_what_its_rules_meant_at_its_first_question():
         by_test = Chain(0, lambda n: {n + 1: 1} if n < 1500 else {}).length(until=lambda n: n == size)  # noqa: B023
         asked.append((walked, [by_name, by_test, *(chain.length() for chain in chains)]))
     for size, (walked, lengths) in zip((1200, 1300), asked):
+        assert walked.starting_at(5).length().mean() == size - 5
         assert [length.mean() for length in lengths] == [size] * 6 and walked.outcomes() == {size: 1}
 
 
