@@ -36,8 +36,8 @@ class RandomWalk(Stored):
 
     Examples:
         >>> from gameprob import RandomWalk
-        >>> RandomWalk({-1: "1/2", 2: "1/2"}).ruin_prob(1)
-        -1/2 + sqrt(5)/2
+        >>> RandomWalk({-1: "1/3", 1: "2/3"}).ruin_prob(2)
+        1/4
     """
 
     __slots__ = ("_answers", "_drift", "_steps", "_unit")
