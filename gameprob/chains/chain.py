@@ -1,7 +1,7 @@
 """A game of pure chance: a Markov chain, written as rules."""
 
 import os
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any, Self
@@ -42,15 +42,13 @@ from gameprob.rules.answers import Answers, fingerprint
 from gameprob.rules.callbacks import check_function
 from gameprob.rules.explorer import read_max_states
 from gameprob.rules.from_matrix import find_start, table_of
-from gameprob.rules.results import ENDLESS, ResultDict, grouped, groups
+from gameprob.rules.results import ENDLESS, Grouping, ResultDict, grouped, groups
 from gameprob.rules.rulebook import Rules, simulated_step, stopped_in
 from gameprob.rules.states import State, check_hashable
 from gameprob.rules.transition_table import TableCache, TransitionTable, warn_unreached
 from gameprob.storage import Stored
 
 __all__ = ["Chain", "chain_over", "explored", "read_chain", "simulated_rules"]
-
-Grouping = Callable[[State], Hashable] | None
 
 
 class Chain(Stored):
@@ -279,8 +277,9 @@ class Chain(Stored):
         """
         digits = None if digits is None else read_digits(digits)
         with showing(progress):
-            if digits is not None and given is None and (found := prob_to_digits(self._space, target, digits)):
-                return found[0]
+            found = None if digits is None or given is not None else prob_to_digits(self._space, target, digits)
+            if found is not None:
+                return found
             if target is ENDLESS:
                 chance = self.outcomes(by=lambda state: None, given=given, digits=digits)[ENDLESS]
                 return chance if chance or digits is None else sympy.Float(0, digits)

@@ -228,7 +228,7 @@ class Total(Stored):
             return to_sympy(self._answers.get((name, to_sympy(bound)), lambda: self._within(bound, signs)))
 
     def _within(self, bound: Element, signs: set[int]) -> Element:
-        flow = self._rising or RisingFlow(Flow(self._process, self._states), self._start)
+        flow = self._rising = self._rising or RisingFlow(Flow(self._process, self._states), self._start)
         if not flow.applies:
             finite = self._masses()
             lost = ONE - sum((mass for _, mass in finite), ZERO) if self._infinity in signs - {0} else ZERO

@@ -2,6 +2,7 @@
 
 import heapq
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import cmp_to_key
 from typing import Any
 
@@ -72,29 +73,36 @@ class Flow:
     def _visits(self, edges: dict[int, list[tuple[int, Element, Any]]], inflow: dict[int, Masses]) -> dict[int, Masses]:
         """The expected visits to each state of a loop with each running total."""
         part = list(edges)
-        place, level = {i: k for k, i in enumerate(part)}, {part[0]: 0}
-        queue = [part[0]]
+        level, queue = {part[0]: 0}, [part[0]]
         for i in queue:  # the totals are finitely many only if every way round the loop earns 0
             for j, _, reward in edges[i]:
-                if j in place and j not in level:
+                if j in edges and j not in level:
                     level[j] = level[i] + reward
                     queue.append(j)
-                elif j in place and level[i] + reward - level[j]:
+                elif j in edges and level[i] + reward - level[j]:
                     raise UndefinedError(
                         f"the total takes infinitely many values: a loop through state {brief(self.states[j])} "
                         "changes it. Ask for mean() or moment(k); or, if no reward is negative, for pmf(k) or cdf(k)."
                     )
-        backward = SparseMatrix.from_rows(
-            [[(place[j], p) for j, p, _ in edges[i] if j in place] for i in part]
-        ).transposed()
+        backward = _backward(part, lambda i: ((j, p) for j, p, _ in edges[i]))
         visits: dict[int, Masses] = {i: {} for i in part}
         for base in {earned - level[i] for i in part for earned in inflow[i]}:
             entering = [inflow[i].get(base + level[i], ZERO) for i in part]
-            system = LinearSystem(backward, entering.__getitem__, rational=self.process.is_rational)
-            system.solve(range(len(part)))
-            for i in part:
-                visits[i][base + level[i]] = system[place[i]]
+            for i, mass in zip(part, _expected_visits(backward, entering, self.process.is_rational)):
+                visits[i][base + level[i]] = mass
         return visits
+
+
+def _backward(part: list[int], row: Callable[[int], Iterable[tuple[int, Element]]]) -> SparseMatrix:
+    """The edges within a part, reversed, with its states numbered in order."""
+    place = {i: k for k, i in enumerate(part)}
+    return SparseMatrix.from_rows([[(place[j], p) for j, p in row(i) if j in place] for i in part]).transposed()
+
+
+def _expected_visits(backward: SparseMatrix, entering: list[Element], is_rational: bool) -> list[Element]:
+    system = LinearSystem(backward, entering.__getitem__, rational=is_rational)
+    system.solve(range(len(entering)))
+    return [system[k] for k in range(len(entering))]
 
 
 def _add_into(target: Masses, masses: Masses, chance: Element, reward: Any) -> None:
@@ -150,8 +158,5 @@ class RisingFlow:
         part = [i for own in components(inflow, self._free.successors) for i in own]
         if not any(map(self._free.successors, part)):
             return inflow
-        place = {i: k for k, i in enumerate(part)}
-        backward = SparseMatrix.from_rows([[(place[j], p) for j, p in self._free.row(i)] for i in part]).transposed()
-        system = LinearSystem(backward, lambda k: inflow.get(part[k], ZERO), rational=self._flow.process.is_rational)
-        system.solve(range(len(part)))
-        return {i: system[k] for i, k in place.items()}
+        backward, entering = _backward(part, self._free.row), [inflow.get(i, ZERO) for i in part]
+        return dict(zip(part, _expected_visits(backward, entering, self._flow.process.is_rational)))

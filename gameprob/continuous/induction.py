@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from gameprob.continuous.expectations import Value, earned, expected, summed, total_of
 from gameprob.continuous.graph import Branch, ShapeGraph, share
-from gameprob.errors import RulesError, UndefinedError, brief
+from gameprob.errors import UndefinedError, brief
 from gameprob.exact.elements import ONE, ZERO
 from gameprob.linalg.graphs import components
 from gameprob.polytopes.affine import Affine
@@ -15,6 +15,7 @@ from gameprob.polytopes.piecewise import Piece, Piecewise, arranged, pieces
 from gameprob.polytopes.ring import Ring
 from gameprob.polytopes.signs import CurvedWall, signs_on
 from gameprob.progress import ProgressBar
+from gameprob.rules.checks import check_minimize
 
 __all__ = ["Choice", "Induction"]
 
@@ -43,8 +44,7 @@ class Induction:
     """Of equally good moves, the first listed is taken. `choices[i]` is a piecewise `Choice` for shape i."""
 
     def __init__(self, graph: ShapeGraph, minimize: bool) -> None:
-        if minimize and graph.width:
-            raise RulesError("minimize=True is for plain numbers. In tuples, write costs as negative amounts.")
+        check_minimize(minimize, has_tuples=bool(graph.width))
         self.graph, self.ring, self._minimize = graph, graph.ring, minimize
         self._players = range(graph.width or 1)
         self.choices: dict[int, Piecewise] = {}

@@ -157,7 +157,7 @@ class Lookup:
 def _read(ring: Ring, x: Any, symbol: Any, any_floats: bool) -> Affine:
     if any_floats and isinstance(x, float):
         guess = guess_float(x)
-        return Affine(guess.meant if guess.is_sure and guess.meant is not None else guess.written)
+        return Affine(guess.written if guess.sure is None else guess.sure)
     if not getattr(x, "free_symbols", None):
         return Affine(ring.read(x))
     if not (slope := (x := read_number(x)).coeff(symbol)).is_Rational or (x - slope * symbol).free_symbols:

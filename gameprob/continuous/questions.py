@@ -12,8 +12,8 @@ from gameprob.exact.elements import ONE, ZERO, Element, ball, sign, to_sympy
 from gameprob.exact.precision import Unproved, floats
 from gameprob.replay.reals import holds_reals
 from gameprob.rules.callbacks import check_function
-from gameprob.rules.results import ENDLESS, ResultDict, groups
-from gameprob.rules.rulebook import as_test
+from gameprob.rules.results import ENDLESS, Grouping, ResultDict, groups
+from gameprob.rules.rulebook import as_test, named_states
 from gameprob.rules.states import State, canonical
 from gameprob.rules.transition_table import warn_unreached
 
@@ -64,8 +64,7 @@ def _marked(graph: ShapeGraph, target: Any, *, only_stops: bool) -> ShapeGraph:
     test = as_test(target)
     if not callable(target):
         known = {canonical(shape.template) for shape in graph.shapes}
-        named = target if isinstance(target, set | list) else [target]
-        warn_unreached([state for state in named if canonical(state) not in known])
+        warn_unreached([state for state in named_states(target) if canonical(state) not in known])
     return labelled(graph, test, only_stops=only_stops)
 
 
@@ -123,7 +122,7 @@ def may_never_end(graph: ShapeGraph) -> bool:
     return bool(trapped.live) and bool(any(map(trapped.arriving, range(len(graph.shapes)))) or sign(trapped.moment(0)))
 
 
-def outcomes(graph: ShapeGraph, by: Callable[[State], Hashable] | None, given: Any, digits: int | None) -> ResultDict:
+def outcomes(graph: ShapeGraph, by: Grouping, given: Any, digits: int | None) -> ResultDict:
     check_function(by, "by")
     ending = None if given is None else _ending(graph, given)
 
@@ -170,4 +169,4 @@ def total_of(graph: ShapeGraph, reward: Function | None, payoff: Function | None
             "play may never end, and where states hold real numbers a total needs an end. Make such states final, or "
             "condition on ending with given=lambda state: True."
         )
-    return graph.changed(lambda branch: branch)
+    return graph

@@ -76,6 +76,11 @@ class Guess(NamedTuple):
     meant: fmpq | None  # the likeliest meaning, or None if nothing simple is near
     is_sure: bool
 
+    @property
+    def sure(self) -> fmpq | None:
+        """What is meant, if that is beyond doubt."""
+        return self.meant if self.is_sure else None
+
     def doubt(self) -> str:
         return (
             f"the float {self.text} is taken as {self.meant}, but that match could be a coincidence. Compute it with "

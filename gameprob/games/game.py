@@ -11,7 +11,7 @@ import numpy as np
 from gameprob.chains.chain import Chain, chain_over
 from gameprob.continuous.graph import ShapeGraph
 from gameprob.continuous.tracing import following, policy_of, trace_rules
-from gameprob.errors import RulesError, UndefinedError, brief
+from gameprob.errors import UndefinedError, brief
 from gameprob.games.arena import Arena
 from gameprob.games.exploration import explore_game
 from gameprob.games.policy_iteration import ZeroSumPlay
@@ -21,7 +21,7 @@ from gameprob.progress import showing
 from gameprob.replay.side_effects import warning_of_global_draws
 from gameprob.replay.sums import RealOutcome
 from gameprob.rules.callbacks import ask, check_function
-from gameprob.rules.checks import is_function
+from gameprob.rules.checks import check_minimize, is_function
 from gameprob.rules.explorer import read_max_states
 from gameprob.rules.rulebook import Rules, find_move, mixture
 from gameprob.rules.simulations import RngRows
@@ -208,8 +208,7 @@ def arena_of(game: Game) -> Arena:
 
 def solve(arena: Arena, minimize: bool = False, method: Method = "auto", *, rules: Rules | None = None) -> Solution:
     """Reducing a game first wins from a few hundred states on. It needs fractions, and one amount for player 0."""
-    if minimize and arena.has_tuples:
-        raise RulesError("minimize=True is for plain numbers. In tuples, write costs as negative amounts.")
+    check_minimize(minimize, has_tuples=arena.has_tuples)
     sides = np.where(arena.has_tuples | ((arena.players == 0) != minimize), 1, -1).astype(np.int8)
     is_reducible = arena.is_rational and not arena.has_tuples and bool(arena.labels)
     if is_reducible and (method == "reduced" or (method == "auto" and len(arena.states) >= REDUCED_FROM)):

@@ -15,9 +15,9 @@ import sympy
 
 from gameprob import limits
 from gameprob.errors import RulesError, brief, refuse_symbols
-from gameprob.exact.elements import ZERO, Element, ball, has_symbols, lift, read_element
+from gameprob.exact.elements import ZERO, Element, lift, read_element
 from gameprob.exact.literals import guess_float
-from gameprob.exact.precision import precision
+from gameprob.montecarlo.sampling import as_floats
 from gameprob.montecarlo.simulation import Simulator, Source, Tally
 from gameprob.replay.side_effects import check_unchanged, contents
 from gameprob.rules.checks import NO_MOVE, as_moves, check_chances, is_function, unpack
@@ -111,9 +111,7 @@ def _element(number: Any) -> Element:
 
 
 def _running_sums(chances: Sequence[Element]) -> list[float]:
-    refuse_symbols(any(map(has_symbols, chances)), "a simulation")
-    with precision(64):
-        return [float(ball(chance)) for chance in accumulate(chances)]
+    return as_floats(list(accumulate(chances)))
 
 
 def _read_row(row: Any, state: State, move: Any) -> Any:
@@ -175,12 +173,12 @@ def _total(amounts: list[Any]) -> Any:
     """Of what player 0 gets. It is exact, unless some amount is a float that came from a real draw."""
     shares = [_amount(x[0] if isinstance(x, tuple | list) else x) for x in amounts if type(x) is not int or x]
     if any(type(share) is float for share in shares):
-        return sum(share if type(share) is float else _running_sums([share])[0] for share in shares)
+        return sum(share if type(share) is float else as_floats([share])[0] for share in shares)
     return sum(shares, ZERO)
 
 
 def _amount(number: Any) -> Any:
-    if isinstance(number, float) and ((guess := guess_float(number)).meant is None or not guess.is_sure):
+    if isinstance(number, float) and guess_float(number).sure is None:
         return float(number)
     return _element(number)
 

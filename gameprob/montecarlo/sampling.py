@@ -1,23 +1,30 @@
 """One player's chain as arrays, from which random steps are drawn."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from gameprob.errors import refuse_symbols
-from gameprob.exact.elements import ONE, ball, common_denominator, has_symbols
+from gameprob.exact.elements import ONE, Element, ball, common_denominator, has_symbols
 from gameprob.exact.precision import precision
 from gameprob.linalg.graphs import leads_to
 from gameprob.linalg.sparse import Array, SparseMatrix
 from gameprob.montecarlo.simulation import Source
 
-__all__ = ["Method", "TransitionSampler"]
+__all__ = ["Method", "TransitionSampler", "as_floats"]
 
 Method = Literal["auto", "search"]
 
 MOST_WEDGES = 2**20  # in the table of all states; past this, search the running sums of the chances
+
+
+def as_floats(numbers: Sequence[Element], bits: int = 64) -> list[float]:
+    refuse_symbols(any(map(has_symbols, numbers)), "a simulation")
+    with precision(bits):
+        return [float(ball(number)) for number in numbers]
 
 
 class TransitionSampler:
@@ -26,7 +33,6 @@ class TransitionSampler:
     def __init__(
         self, matrix: SparseMatrix, start: int, absorbing: Array, target: Array, method: Method = "auto"
     ) -> None:
-        refuse_symbols(any(map(has_symbols, matrix.values)), "a simulation")
         self.start, self.absorbing, self.target = start, absorbing, target
         self.idle = absorbing | ~leads_to(matrix, absorbing)
         places = matrix.offsets[:-1][absorbing]
@@ -34,8 +40,7 @@ class TransitionSampler:
         self.targets = np.insert(matrix.columns, places, np.flatnonzero(absorbing)).astype(np.intp)
         self.loop_places = places
         ids, values = np.insert(matrix.ids, places, len(matrix.values)), [*matrix.values, ONE]
-        with precision(128):
-            self.running = np.array([float(ball(value)) for value in values])[ids]
+        self.running = np.array(as_floats(values, 128))[ids]
         counts = np.diff(self.offsets)
         self.depth = int(counts.max() - 1).bit_length()
         rows = np.arange(matrix.size)

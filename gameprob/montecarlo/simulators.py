@@ -1,4 +1,4 @@
-"""Plays any `Chain` or `Race`: from its table, unless its rules draw from an `rng`."""
+"""Picks the simulator for a model, and plays a `Chain` or a `Race` from its table unless it draws from an `rng`."""
 
 import random
 from collections import Counter

@@ -6,10 +6,10 @@ solver, puts its chance of ever ending below e^-45.
 
 import numpy as np
 
-from gameprob.errors import RulesError, refuse_symbols
-from gameprob.exact.elements import Element, ball, has_symbols
-from gameprob.exact.precision import precision
+from gameprob.errors import RulesError
+from gameprob.exact.elements import Element
 from gameprob.linalg.sparse import Array
+from gameprob.montecarlo.sampling import as_floats
 from gameprob.montecarlo.simulation import Simulator, Source, Tally, count_into
 from gameprob.unbounded.extinction import Offspring
 
@@ -21,9 +21,7 @@ CROWD = 10**9  # individuals, past which a game is cut short
 
 
 def _floats(chances: list[Element]) -> Array:
-    refuse_symbols(any(map(has_symbols, chances)), "a simulation")
-    with precision(64):
-        values = np.array([float(ball(chance)) for chance in chances])
+    values = np.array(as_floats(chances))
     return values / values.sum()
 
 

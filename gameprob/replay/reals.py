@@ -50,7 +50,7 @@ def traced(script: Script, value: Affine | Polynomial) -> Any:
         return int(form.constant.p)
     fraction = Fraction(int(form.constant.p), int(form.constant.q))
     guess = guess_float(float(fraction))  # a simulation has a float here, which equals the user's own 0.3
-    return float(fraction) if guess.is_sure and guess.meant == form.constant else fraction
+    return float(fraction) if guess.sure == form.constant else fraction
 
 
 def _is_infinite(number: Any) -> bool:

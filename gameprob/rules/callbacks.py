@@ -46,6 +46,6 @@ def _truth(answer: Any, state: State) -> bool:
         ) from None
 
 
-def check_function(function: Any, name: str, *, required: bool = False) -> None:
+def check_function(function: Any, name: str, *, required: bool = False, of: str = "the state") -> None:
     if not callable(function) and (required or function is not None):
-        raise RulesError(f"{name} must be a function of the state, not {brief(function)}. Use a lambda.")
+        raise RulesError(f"{name} must be a function of {of}, not {brief(function)}. Use a lambda.")

@@ -17,6 +17,7 @@ __all__ = [
     "NO_MOVE",
     "as_moves",
     "check_chances",
+    "check_minimize",
     "check_symbols",
     "is_function",
     "is_plainly_stochastic",
@@ -161,3 +162,8 @@ def read_player(raw: Any, state: State) -> int:
             f"player gave {brief(raw)} for state {brief(state)}. Number the players 0, 1, ...", state=state
         )
     return number
+
+
+def check_minimize(minimize: bool, *, has_tuples: bool) -> None:
+    if minimize and has_tuples:
+        raise RulesError("minimize=True is for plain numbers. In tuples, write costs as negative amounts.")

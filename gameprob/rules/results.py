@@ -14,7 +14,9 @@ from gameprob.rules.callbacks import ask, check_function
 from gameprob.rules.states import Spellings, State, canonical, is_key
 from gameprob.storage import reduced
 
-__all__ = ["ENDLESS", "AmountDict", "Counts", "ResultDict", "as_amount", "grouped", "groups", "ordered"]
+__all__ = ["ENDLESS", "AmountDict", "Counts", "Grouping", "ResultDict", "as_amount", "grouped", "groups", "ordered"]
+
+Grouping = Callable[[State], Hashable] | None
 
 
 class Endless(Enum):
@@ -102,7 +104,7 @@ def ordered(keys: Iterable[Any]) -> list[Any]:
     return ordinary + [ENDLESS] * (len(keys) - len(ordinary))
 
 
-def groups(states: Iterable[State], by: Callable[[State], Hashable] | None) -> dict[Hashable, list[int]]:
+def groups(states: Iterable[State], by: Grouping) -> dict[Hashable, list[int]]:
     """The places of the states in each group that `by` names, with the groups in order."""
     check_function(by, "by")
     places: dict[Hashable, tuple[Hashable, list[int]]] = {}  # with the first spelling of each key
@@ -118,7 +120,7 @@ def groups(states: Iterable[State], by: Callable[[State], Hashable] | None) -> d
     return {key: members[key] for key in ordered(members)}
 
 
-def grouped(entries: Iterable[tuple[State, Element | None]], by: Callable[[State], Hashable] | None) -> ResultDict:
+def grouped(entries: Iterable[tuple[State, Element | None]], by: Grouping) -> ResultDict:
     """Add up the entries in the groups that `by` names. An entry of None is infinite."""
     kept = [(state, value) for state, value in entries if value is None or value]
     parts: dict[Hashable, list[Any]] = {

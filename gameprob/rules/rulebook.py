@@ -12,7 +12,7 @@ from gameprob.rules.callbacks import ask_whether
 from gameprob.rules.checks import check_chances, check_symbols
 from gameprob.rules.states import State, canonical, check_hashable
 
-__all__ = ["Rules", "as_test", "find_move", "mixture", "simulated_step", "stopped_in"]
+__all__ = ["Rules", "as_test", "find_move", "mixture", "named_states", "simulated_step", "stopped_in"]
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,16 @@ def mixture(named: Any, legal: Sequence[Any], state: State) -> dict[int, Element
     return mixed
 
 
+def named_states(target: Any) -> list[State]:
+    """Those of a target that is no test."""
+    return list(target) if isinstance(target, set | list) else [target]
+
+
 def as_test(target: Any) -> Callable[[State], bool]:
     """A target, for states that are not all known yet."""
     if callable(target):
         return lambda state: ask_whether(target, [state])[0]
-    named = list(target) if isinstance(target, set | list) else [target]
+    named = named_states(target)
     for state in named:
         check_hashable(state)
     keys = set(map(canonical, named))

@@ -9,14 +9,16 @@ from gameprob.progress import showing
 from gameprob.replay.paths import Replayer
 from gameprob.replay.side_effects import check_unchanged, contents
 from gameprob.replay.sums import REAL_AMOUNTS, masses
+from gameprob.rules.callbacks import check_function
 from gameprob.rules.checks import NO_MOVE, place_of
 from gameprob.rules.results import ResultDict, grouped
 from gameprob.rules.states import State
 
-__all__ = ["RngRows", "distribution", "expectation", "probability"]
+__all__ = ["RngRows", "distribution", "expectation", "probability", "warn_of_late_binding"]
 
 Function = Callable[[Any], Any]
 
+_RESULT = "what play returns"
 _EXCLUDED: Any = object()  # in place of a result for which `given` is false
 
 
@@ -44,7 +46,7 @@ def probability(play: Function, event: Function = bool, *, given: Function | Non
         >>> probability(children, lambda pair: pair == "BB", given=lambda pair: "B" in pair)
         1/3
     """
-    _check_function(event, "event")
+    check_function(event, "event", required=True, of=_RESULT)
     chances = _conditioned(play, None if event is bool else lambda result: _truth(event(result)), given, progress)
     if list(chances) == [None]:
         raise RulesError(f"{'play' if event is bool else 'event'} gave None every time. Is a return missing?")
@@ -79,8 +81,7 @@ def expectation(
         >>> expectation(best_three)
         15869/1296
     """
-    if amount is not None:
-        _check_function(amount, "amount")
+    check_function(amount, "amount", of=_RESULT)
     chances = _conditioned(play, amount, given, progress, of_amounts=True)
     try:
         return to_sympy(sum((p * (ONE if x is REAL_AMOUNTS else read_element(x)) for x, p in chances.items()), ZERO))
@@ -112,11 +113,6 @@ def distribution(play: Function, *, given: Function | None = None, progress: boo
     return grouped(_conditioned(play, None, given, progress).items(), None)
 
 
-def _check_function(function: Any, name: str) -> None:
-    if not callable(function):
-        raise RulesError(f"{name} must be a function of what play returns, not {brief(function)}. Use a lambda.")
-
-
 def _truth(answer: Any) -> bool | None:
     if isinstance(answer, Iterator):
         raise RulesError(f"a test gave {brief(answer)}, which always counts as true. Is any() or all() missing?")
@@ -129,14 +125,13 @@ def _conditioned(
     """The conditional chance of each `view(result)`. Both tests run on each path, since they may compare reals."""
     if not callable(play):
         raise RulesError(f"play must be a function of rng, not {brief(play)}. Pass the function itself, uncalled.")
-    if given is not None:
-        _check_function(given, "given")
+    check_function(given, "given", of=_RESULT)
 
     def viewed(rng: Any) -> Any:
         result = play(rng)
-        return (
-            _EXCLUDED if given is not None and not _truth(given(result)) else result if view is None else view(result)
-        )
+        if given is not None and not _truth(given(result)):
+            return _EXCLUDED
+        return result if view is None else view(result)
 
     replayer = Replayer(play, unshuffles=True)
     with showing(progress):

@@ -17,7 +17,7 @@ from gameprob.rules.answers import Answers
 from gameprob.rules.callbacks import ask_whether
 from gameprob.rules.checks import check_symbols
 from gameprob.rules.explorer import Explorer
-from gameprob.rules.rulebook import Rules
+from gameprob.rules.rulebook import Rules, named_states
 from gameprob.rules.states import Spellings, State
 from gameprob.storage import reduced
 
@@ -89,7 +89,7 @@ class TransitionTable:
             marked[asked] = ask_whether(target, list(map(self.states.__getitem__, asked)))
             return marked, []
         unreached, reached = [], self.reached(start)
-        for state in target if isinstance(target, set | list) else [target]:
+        for state in named_states(target):
             try:
                 numbers = self.numbers(state)
             except TypeError:

@@ -19,7 +19,7 @@ from gameprob.exact.precision import Unproved, bits_for, bounds, floats, precisi
 from gameprob.linalg.ball_systems import BALLS_FROM
 from gameprob.progress import ProgressBar
 from gameprob.rules.explorer import BATCH_STATES, Explorer
-from gameprob.rules.results import ENDLESS, ResultDict, groups
+from gameprob.rules.results import ENDLESS, Grouping, ResultDict, groups
 from gameprob.rules.rulebook import Rules, as_test, stopped_in
 from gameprob.rules.states import State
 from gameprob.rules.transition_table import table_from
@@ -33,8 +33,6 @@ MOST_GROUPS = 1_000
 NEGLIGIBLE = fmpq(1, 10**40)
 BOUND_BITS = 192
 SPARE_BITS = 14  # by which the unexplored chance is to lie below the last digit; `floats` asks for 10
-
-Grouping = Callable[[State], Hashable] | None
 
 
 def _towards(space: StateSpace, target: Any) -> tuple["Truncation", Callable[[State], Any]]:
@@ -56,19 +54,19 @@ def prob_bounds(space: StateSpace, target: Any, most: int) -> tuple[Any, Any]:
     return part.prob_bounds(test, most)
 
 
-def prob_to_digits(space: StateSpace, target: Any, digits: int) -> list[Any]:
-    """The probability, or nothing if it is to come from the whole chain."""
+def prob_to_digits(space: StateSpace, target: Any, digits: int) -> Any:
+    """The probability, or None if it is to come from the whole chain."""
     if space.open_horizon() is None:
-        return []
+        return None
     key = ENDLESS if target is ENDLESS else True
     with suppress(UndefinedError, TooLargeError):
         part, test = _towards(space, target)
         if chance := part.to_digits(test, digits, QUICK_STATES, only=key)[key]:
-            return [chance]  # a 0 may be a typing slip, of which the whole chain warns
+            return chance  # a 0 may be a typing slip, of which the whole chain warns
     if not space.is_past_limits():
-        return []
+        return None
     part, test = _towards(space, target)
-    return [part.to_digits(test, digits, _most(space), only=key)[key]]
+    return part.to_digits(test, digits, _most(space), only=key)[key]
 
 
 def outcomes_to_digits(space: StateSpace, by: Grouping, digits: int) -> ResultDict:
