@@ -9,15 +9,13 @@ from typing import Any, Self
 import numpy as np
 import sympy
 
-from gameprob.chains.absorption import Absorption
-from gameprob.chains.fundamental_matrix import NEVER_ENDS, Occupancy, Question
-from gameprob.chains.hitting_times import HittingTime
+from gameprob.chains.finite_chain import FiniteChain
+from gameprob.chains.fundamental_matrix import Question
 from gameprob.chains.infinite.bounds import outcomes_to_digits, prob_bounds, prob_to_digits
 from gameprob.chains.infinite.horizon import OpenTime
 from gameprob.chains.infinite.snapshots import snapshot
 from gameprob.chains.infinite.with_reals import RealTime, RealTotal
 from gameprob.chains.length import Length
-from gameprob.chains.rewards import RewardProcess
 from gameprob.chains.state_space import StateSpace
 from gameprob.chains.total import Total
 from gameprob.chains.transient_analysis import TransientDistribution
@@ -25,27 +23,24 @@ from gameprob.chains.waiting_times import WaitingTime
 from gameprob.continuous import questions
 from gameprob.continuous.graph import STEP
 from gameprob.continuous.tracing import following, policy_of
-from gameprob.errors import UndefinedError, brief, refuse_symbols
-from gameprob.exact.elements import ONE, ZERO, to_sympy
+from gameprob.errors import brief
+from gameprob.exact.elements import ONE, to_sympy
 from gameprob.exact.precision import read_digits
 from gameprob.exact.reading import read_count
 from gameprob.formats.arrays import read_array
 from gameprob.formats.prism import write_prism
 from gameprob.formats.spreadsheet import read_file
 from gameprob.formats.stochastic import Transitions
-from gameprob.linalg.ball_systems import BallSolver, to_digits, warn_if_slow
-from gameprob.linalg.linear_systems import exact_solver
-from gameprob.linalg.sparse import Array
 from gameprob.progress import showing
 from gameprob.replay.sums import RealOutcome
-from gameprob.rules.answers import Answers, fingerprint
+from gameprob.rules.answers import Answers
 from gameprob.rules.callbacks import check_function
 from gameprob.rules.explorer import read_max_states
 from gameprob.rules.from_matrix import find_start, table_of
-from gameprob.rules.results import ENDLESS, Grouping, ResultDict, grouped, groups
+from gameprob.rules.results import ENDLESS, Grouping, ResultDict, grouped
 from gameprob.rules.rulebook import Rules, simulated_step, stopped_in
 from gameprob.rules.states import State, check_hashable
-from gameprob.rules.transition_table import TableCache, TransitionTable, warn_unreached
+from gameprob.rules.transition_table import TableCache, TransitionTable
 from gameprob.storage import Stored
 
 __all__ = ["Chain", "chain_over", "explored", "read_chain", "simulated_rules"]
@@ -285,32 +280,7 @@ class Chain(Stored):
                 return chance if chance or digits is None else sympy.Float(0, digits)
             if graph := self._space.traced():
                 return questions.prob(graph, target, given, digits)
-            marked = self._select(target)
-            if given is not None:
-                ending = self._ending(given)
-                question = ("prob given", fingerprint(marked), fingerprint(ending.target), digits)
-                return self._answers().get(question, lambda: self._prob_given(marked, ending, digits))
-            return self._answers().get(("prob", fingerprint(marked), digits), lambda: self._prob(marked, digits))
-
-    def _prob(self, target: Array, digits: int | None) -> Any:
-        table, start = explored(self)
-        time = HittingTime(Absorption.of(table, target, target), start)
-        if digits is None:
-            warn_if_slow(time.absorption.matrix, table.reached(start) & ~time.absorption.almost_sure)
-            return to_sympy(time.chance())
-        refuse_symbols(time.has_symbols, "digits=")
-        return to_digits(lambda: [time.ball_chance()], lambda: [time.chance()], digits, states=time.state_count())[0]
-
-    def _prob_given(self, target: Array, ending: Absorption, digits: int | None) -> Any:
-        table, start = explored(self)
-        chance = partial(Absorption.of(table, target, target).chance_given, ending, start, among=table.reached(start))
-        solver = exact_solver(table.is_rational)
-        if digits is None:
-            warn_if_slow(table.matrix, table.reached(start))
-            return to_sympy(chance(solver))
-        refuse_symbols(table.has_symbols(table.reached(start)), "digits=")
-        states = int(table.reached(start).sum())
-        return to_digits(lambda: [chance(BallSolver())], lambda: [chance(solver)], digits, states=states)[0]
+            return self._finite().prob(target, given, digits)
 
     def prob_bounds(self, target: Any, *, max_states: int = 100_000, progress: bool = True) -> tuple[Any, Any]:
         """Bounds on the hitting probability of a target, from a part of a chain that may have infinitely many states.
@@ -371,7 +341,7 @@ class Chain(Stored):
                 return outcomes_to_digits(self._space, by, digits)
             if graph := self._space.traced():
                 return questions.outcomes(graph, by, given, digits)
-        return self._by_state("outcomes", by, digits, progress, given)
+            return self._finite().by_state("outcomes", by, digits, given)
 
     def length(self, *, until: Any = None, given: Any = None, progress: bool = True) -> Length:
         """The time to absorption, or the hitting time of a target: the number of steps that play lasts.
@@ -417,16 +387,7 @@ class Chain(Stored):
         if graph := self._space.traced():
             answers = graph.answers.under("length") if until is None and given is None else Answers()
             return RealTime(questions.length_of(graph, until, given), given is not None), answers
-        table, start = explored(self)
-        stops, wanted = (None if target is None else self._select(target) for target in (until, given))
-        absorption = Absorption.of(table, stops, wanted)
-        if given is not None and not (absorption.transient[start] or absorption.target[start]):
-            raise UndefinedError(
-                f"play never stops in the target given={brief(given)}, so nothing can be conditioned on it. "
-                "If that is no final state, name it in until= too."
-            )
-        answers = self._answers().under("length", fingerprint(stops), fingerprint(wanted))
-        return HittingTime(absorption, start, conditioned=given is not None), answers
+        return self._finite().time(until, given)
 
     def total(
         self,
@@ -461,13 +422,7 @@ class Chain(Stored):
         with showing(progress):
             if graph := self._space.traced():
                 return RealTotal(questions.total_of(graph, reward, payoff, given), given is not None)
-            table, start = explored(self)
-            answers = self._answers().under("total") if reward is None and payoff is None else Answers()
-            process = RewardProcess.of(table, start, reward, payoff)
-            if given is not None:
-                ending = self._ending(given)
-                process, answers = process.conditioned(ending), answers.under("given", fingerprint(ending.target))
-            return Total(process, start, table.states, answers)
+            return self._finite().total(reward, payoff, given)
 
     def visits(self, *, by: Grouping = None, digits: int | None = None, progress: bool = True) -> ResultDict:
         """The start's row of the fundamental matrix: the expected number of visits to each state that is not final.
@@ -582,58 +537,13 @@ class Chain(Stored):
         earned = [table.mean_earned(i) for i in place]
         return write_prism(self.states, rows, earned, place[start])
 
-    def _answers(self) -> Answers:
-        table, start = explored(self)
-        return table.answers.under(start)
+    def _finite(self) -> FiniteChain:
+        return FiniteChain(*explored(self))
 
-    def _select(self, target: Any) -> Array:
-        table, start = explored(self)
-        marked, unreached = table.select(target, start)
-        warn_unreached(unreached)
-        return marked
-
-    def _ending(self, given: Any) -> Absorption:
-        table, start = explored(self)
-        ending = Absorption.of(table, None, self._select(given))
-        if not (ending.transient[start] or ending.target[start]):
-            raise UndefinedError(
-                f"play never ends in the target given={brief(given)}, so nothing can be conditioned on it. "
-                "Name a final state that can be reached."
-            )
-        return ending
-
-    def _occupancy(self) -> Occupancy:
-        table, start = explored(self)
-        return table.cache.get(("occupancy", start), lambda: Occupancy(table, start))
-
-    def _by_state(
-        self, question: Question, by: Grouping, digits: int | None, progress: bool, given: Any = None
-    ) -> ResultDict:
+    def _by_state(self, question: Question, by: Grouping, digits: int | None, progress: bool) -> ResultDict:
         digits = None if digits is None else read_digits(digits)
         with showing(progress):
-            occupancy = self._occupancy()
-            numbers = occupancy.states_of(question)
-            if given is not None:
-                numbers = np.flatnonzero(self._ending(given).target & occupancy.reached).tolist()
-            if digits is None:
-                values = self._answers().get((question,), lambda: self._exactly(question))
-                if given is not None:
-                    whole = sum((values[i] for i in numbers), ZERO)
-                    values = {i: values[i] / whole for i in numbers}
-                return grouped(self._named(values), by)
-            refuse_symbols(explored(self)[0].has_symbols(occupancy.reached), "digits=")
-            named = groups((state for state, _ in self._named(dict.fromkeys(numbers))), by)
-            members = [[numbers[k] for k in places] for places in named.values()]
-            sums = occupancy.sums_to_digits(question, members, digits, self._answers(), as_shares=given is not None)
-            return ResultDict(zip(named, sums))
-
-    def _exactly(self, question: Question) -> dict[int, Any]:
-        warn_if_slow(explored(self)[0].matrix, self._occupancy().reached)
-        return self._occupancy().answer(question)
-
-    def _named(self, values: dict[int, Any]) -> list[tuple[State, Any]]:
-        states = explored(self)[0].states
-        return [(ENDLESS if i == NEVER_ENDS else states[i], values[i]) for i in sorted(values)]
+            return self._finite().by_state(question, by, digits)
 
     def _shown(self) -> list[int]:
         table, start = explored(self)

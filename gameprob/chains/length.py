@@ -5,7 +5,6 @@ from typing import Any
 import sympy
 from flint import fmpq
 
-from gameprob.chains import quantiles
 from gameprob.chains.moments import MomentFormula
 from gameprob.chains.waiting_times import ResidualTime, WaitingTime
 from gameprob.errors import RulesError, TooLargeError, UndefinedError, brief, refuse_symbols
@@ -242,7 +241,7 @@ class Length(Stored):
             raise RulesError(f"a quantile is of a chance from 0 to 1, such as 0.95 or '95%', not {brief(q)}.")
         time = numeric_time(self, "a quantile", so_far=True)
         with showing(progress):
-            t = self._answers.get(("quantile", to_sympy(level)), lambda: quantiles.quantile(time, level))
+            t = self._answers.get(("quantile", to_sympy(level)), lambda: time.quantile(level))
         return sympy.oo if t is None else sympy.Integer(t)
 
     def mode(self, *, progress: bool = True) -> Any:
@@ -265,7 +264,7 @@ class Length(Stored):
         """
         time = numeric_time(self, "the mode")
         with showing(progress):
-            return sympy.Integer(self._answers.get(("mode",), lambda: quantiles.mode(time)))
+            return sympy.Integer(self._answers.get(("mode",), time.mode))
 
     def remaining(self, t: int) -> "Length":
         """The residual lifetime: the steps still to come, given that play has lasted past t.

@@ -1,16 +1,24 @@
 """What a `Length` needs to know about a waiting time T, in the solvers' own numbers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 from flint import arb
 
+from gameprob import limits
 from gameprob.chains.moments import shifted_moment
-from gameprob.exact.elements import ZERO, Element, ball, read_element
+from gameprob.errors import UndefinedError
+from gameprob.exact.elements import ONE, ZERO, Element, ball, read_element, sign
+from gameprob.exact.precision import precision
+from gameprob.progress import ProgressBar
 from gameprob.storage import reduced
 
 __all__ = ["ResidualTime", "WaitingTime"]
+
+SEARCH_BITS = 128
 
 
 class WaitingTime(ABC):
@@ -86,6 +94,64 @@ class WaitingTime(ABC):
     def pgf_value(self, z: Element) -> Element | None:
         """The generating function at a number, if there is a cheaper way than through the formula."""
         return None
+
+    def quantile(self, level: Element) -> int | None:
+        """The least t with P(T <= t) >= level, if there is one. Balls settle the search, and exact values any tie."""
+        excess = sign(self.never() - (ONE - level))
+        return None if excess > 0 or (excess == 0 and not self.is_bounded()) else self.search(level, lambda t: True)
+
+    def search(self, level: Element, goes_on: Callable[[int], bool]) -> int | None:
+        """The same, or None if the search comes to a t at which it is not to go on."""
+        tail = ONE - level
+
+        def is_reached(t: int) -> bool:
+            with precision(SEARCH_BITS * (1 + t.bit_length() // 32)):
+                gap = self.ball_sf(t) - ball(tail)
+            return bool(gap < 0 or (not gap > 0 and sign(self.sf(t) - tail) <= 0))
+
+        low, high = -1, 0
+        while not is_reached(high):
+            if not goes_on(high):
+                return None
+            low, high = high, high + high // 2 + 1
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (low, middle) if is_reached(middle) else (middle, high)
+        return high
+
+    def mode(self) -> int:
+        """The least of the likeliest finite values."""
+        bits, patience = SEARCH_BITS, 16
+        while (rivals := self._likeliest(bits, patience)) is None:
+            bits, patience = 4 * bits, 8 * patience
+        if not rivals:
+            raise UndefinedError("play never ends, so no finite length is likeliest. Check the final states.")
+        best, *others = rivals
+        most = self.pmf(best) if others else None
+        for t in others:
+            if sign((chance := self.pmf(t)) - most) > 0:
+                best, most = t, chance
+        return best
+
+    def _likeliest(self, bits: int, patience: int) -> list[int] | None:
+        """The lengths that balls cannot rule out; None if it takes more bits to rule out all the later ones."""
+        floor = arb(0)
+        rivals: list[tuple[int, arb]] = []
+        with precision(bits), ProgressBar("searching", self.unit) as bar:
+            for t in count():
+                limits.check("steps", t, "the search for the mode")
+                chance, later = self.ball_pmf(t), self.ball_later(t)
+                if not chance.is_zero() and not chance < floor:
+                    floor = max(floor, chance.lower())
+                    while rivals and rivals[-1][1] < floor:
+                        rivals.pop()
+                    rivals.append((t, chance))
+                if later <= floor:
+                    break
+                if rivals and later.overlaps(rivals[-1][1]) and not (patience := patience - 1):
+                    return None
+                bar.advance()
+        return [t for t, chance in rivals if not chance < floor]
 
 
 class ResidualTime(WaitingTime):

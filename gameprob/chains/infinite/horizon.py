@@ -10,7 +10,6 @@ from typing import Any
 from flint import arb
 
 from gameprob import limits
-from gameprob.chains import quantiles
 from gameprob.chains.absorption import Absorption
 from gameprob.chains.hitting_times import HittingTime
 from gameprob.chains.infinite.snapshots import snapshot
@@ -210,11 +209,11 @@ class OpenTime(WaitingTime):
             is_near = t * (len(table.states) if table else MOST_WORK // 100) <= MOST_WORK
             return self._whole is None and self._depth < math.inf and is_near
 
-        found = quantiles.search(self, level, goes_on)
+        found = self.search(level, goes_on)
         time = self._part if self._depth == math.inf else None
         if found is None:
             refuse_symbols((time := time or self.whole).has_symbols, "a quantile")
-            return quantiles.quantile(time, level)
+            return time.quantile(level)
         return found
 
     def is_bounded(self) -> bool:

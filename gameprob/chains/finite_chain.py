@@ -1,0 +1,127 @@
+"""Answers a chain's questions from its whole transition table."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gameprob.chains.absorption import Absorption
+from gameprob.chains.fundamental_matrix import NEVER_ENDS, Occupancy, Question
+from gameprob.chains.hitting_times import HittingTime
+from gameprob.chains.rewards import RewardProcess
+from gameprob.chains.total import Total
+from gameprob.errors import UndefinedError, brief, refuse_symbols
+from gameprob.exact.elements import ZERO, to_sympy
+from gameprob.linalg.ball_systems import BallSolver, to_digits, warn_if_slow
+from gameprob.linalg.linear_systems import exact_solver
+from gameprob.linalg.sparse import Array
+from gameprob.rules.answers import Answers, fingerprint
+from gameprob.rules.results import ENDLESS, Grouping, ResultDict, grouped, groups
+from gameprob.rules.states import State
+from gameprob.rules.transition_table import TransitionTable, warn_unreached
+
+__all__ = ["FiniteChain"]
+
+
+class FiniteChain:
+    """A table with a start. The table remembers the answers."""
+
+    def __init__(self, table: TransitionTable, start: int) -> None:
+        self._table, self._start, self._answers = table, start, table.answers.under(start)
+
+    def prob(self, target: Any, given: Any, digits: int | None) -> Any:
+        marked = self._select(target)
+        if given is not None:
+            ending = self._ending(given)
+            question = ("prob given", fingerprint(marked), fingerprint(ending.target), digits)
+            return self._answers.get(question, lambda: self._prob_given(marked, ending, digits))
+        return self._answers.get(("prob", fingerprint(marked), digits), lambda: self._prob(marked, digits))
+
+    def _prob(self, target: Array, digits: int | None) -> Any:
+        table, start = self._table, self._start
+        time = HittingTime(Absorption.of(table, target, target), start)
+        if digits is None:
+            warn_if_slow(time.absorption.matrix, table.reached(start) & ~time.absorption.almost_sure)
+            return to_sympy(time.chance())
+        refuse_symbols(time.has_symbols, "digits=")
+        return to_digits(lambda: [time.ball_chance()], lambda: [time.chance()], digits, states=time.state_count())[0]
+
+    def _prob_given(self, target: Array, ending: Absorption, digits: int | None) -> Any:
+        table, start = self._table, self._start
+        chance = partial(Absorption.of(table, target, target).chance_given, ending, start, among=table.reached(start))
+        solver = exact_solver(table.is_rational)
+        if digits is None:
+            warn_if_slow(table.matrix, table.reached(start))
+            return to_sympy(chance(solver))
+        refuse_symbols(table.has_symbols(table.reached(start)), "digits=")
+        states = int(table.reached(start).sum())
+        return to_digits(lambda: [chance(BallSolver())], lambda: [chance(solver)], digits, states=states)[0]
+
+    def time(self, until: Any, given: Any) -> tuple[HittingTime, Answers]:
+        table, start = self._table, self._start
+        stops, wanted = (None if target is None else self._select(target) for target in (until, given))
+        absorption = Absorption.of(table, stops, wanted)
+        if given is not None and not (absorption.transient[start] or absorption.target[start]):
+            raise UndefinedError(
+                f"play never stops in the target given={brief(given)}, so nothing can be conditioned on it. "
+                "If that is no final state, name it in until= too."
+            )
+        answers = self._answers.under("length", fingerprint(stops), fingerprint(wanted))
+        return HittingTime(absorption, start, conditioned=given is not None), answers
+
+    def total(
+        self, reward: Callable[[State, State], Any] | None, payoff: Callable[[State], Any] | None, given: Any
+    ) -> Total:
+        table, start = self._table, self._start
+        answers = self._answers.under("total") if reward is None and payoff is None else Answers()
+        process = RewardProcess.of(table, start, reward, payoff)
+        if given is not None:
+            ending = self._ending(given)
+            process, answers = process.conditioned(ending), answers.under("given", fingerprint(ending.target))
+        return Total(process, start, table.states, answers)
+
+    def by_state(self, question: Question, by: Grouping, digits: int | None, given: Any = None) -> ResultDict:
+        occupancy = self._occupancy()
+        numbers = occupancy.states_of(question)
+        if given is not None:
+            numbers = np.flatnonzero(self._ending(given).target & occupancy.reached).tolist()
+        if digits is None:
+            values = self._answers.get((question,), lambda: self._exactly(question))
+            if given is not None:
+                whole = sum((values[i] for i in numbers), ZERO)
+                values = {i: values[i] / whole for i in numbers}
+            return grouped(self._named(values), by)
+        refuse_symbols(self._table.has_symbols(occupancy.reached), "digits=")
+        named = groups((state for state, _ in self._named(dict.fromkeys(numbers))), by)
+        members = [[numbers[k] for k in places] for places in named.values()]
+        sums = occupancy.sums_to_digits(question, members, digits, self._answers, as_shares=given is not None)
+        return ResultDict(zip(named, sums))
+
+    def _select(self, target: Any) -> Array:
+        table, start = self._table, self._start
+        marked, unreached = table.select(target, start)
+        warn_unreached(unreached)
+        return marked
+
+    def _ending(self, given: Any) -> Absorption:
+        table, start = self._table, self._start
+        ending = Absorption.of(table, None, self._select(given))
+        if not (ending.transient[start] or ending.target[start]):
+            raise UndefinedError(
+                f"play never ends in the target given={brief(given)}, so nothing can be conditioned on it. "
+                "Name a final state that can be reached."
+            )
+        return ending
+
+    def _occupancy(self) -> Occupancy:
+        table, start = self._table, self._start
+        return table.cache.get(("occupancy", start), lambda: Occupancy(table, start))
+
+    def _exactly(self, question: Question) -> dict[int, Any]:
+        warn_if_slow(self._table.matrix, self._occupancy().reached)
+        return self._occupancy().answer(question)
+
+    def _named(self, values: dict[int, Any]) -> list[tuple[State, Any]]:
+        states = self._table.states
+        return [(ENDLESS if i == NEVER_ENDS else states[i], values[i]) for i in sorted(values)]
