@@ -19,9 +19,9 @@ from .distributions.named import weighted as weighted
 from .distributions.pools import Pool as Pool
 from .distributions.pools import deal as deal
 from .distributions.pools import pool as pool
-from .distributions.simulations import distribution as distribution
-from .distributions.simulations import expectation as expectation
-from .distributions.simulations import probability as probability
+from .programs.questions import distribution as distribution
+from .programs.questions import expectation as expectation
+from .programs.questions import probability as probability
 from .errors import GameProbError as GameProbError
 from .errors import RulesError as RulesError
 from .errors import TooLargeError as TooLargeError

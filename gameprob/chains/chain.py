@@ -39,7 +39,7 @@ from gameprob.rules.transition_table import TransitionTable
 from gameprob.rules.variables import Variables
 from gameprob.storage import Stored
 
-__all__ = ["Chain", "chain_over", "explored", "read_chain", "simulated_rules"]
+__all__ = ["Chain", "chain_over", "explored", "has_reals", "read_chain", "simulated_rules"]
 
 
 class Chain(Stored):
@@ -569,6 +569,13 @@ def explored(chain: Chain) -> tuple[TransitionTable, int]:
     """The chain's table, and the number of its start there."""
     engine = listed(chain._space)
     return engine.table, engine.start
+
+
+def has_reals(chain: Chain) -> bool:
+    """Explore all of it, and say whether its states hold real numbers."""
+    if holds_reals := chain._space.explore().holds_reals:
+        chain._space.shapes()
+    return holds_reals
 
 
 def simulated_rules(chain: Chain, most_states: float, calling: ExitStack) -> Rules | None:

@@ -39,7 +39,7 @@ class ScriptedRandom(random.Random):
     """Each method takes the arguments of its namesake, and raises the same errors."""
 
     def __init__(self, script: Script) -> None:
-        self._script, self._draw = script, script.draw
+        self.script, self._draw = script, script.draw
         self._units: dict[int, Real] = {}  # the same objects in each run, which makes them quick to compare
 
     def _snapshot(self, population: Any) -> Sequence[Any]:
@@ -49,14 +49,14 @@ class ScriptedRandom(random.Random):
         if type(population) in (tuple, range, str):
             return population  # type: ignore[no-any-return]
         if refusal := refuse_chances(population):
-            self._script.fail(refusal)
+            self.script.fail(refusal)
         return [population[i] for i in range(len(population))]
 
     def __repr__(self) -> str:
         return "<rng that takes every branch in turn>"
 
     def __reduce_ex__(self, protocol: Any) -> NoReturn:
-        self._script.fail(RulesError("a copy of rng would repeat its draws. Keep rng out of what is copied."))
+        self.script.fail(RulesError("a copy of rng would repeat its draws. Keep rng out of what is copied."))
 
     def randrange(self, start: int, stop: int | None = None, step: int = 1) -> Any:
         return self._draw((Integers, start, stop, step))
@@ -104,7 +104,7 @@ class ScriptedRandom(random.Random):
 
     def shuffle(self, x: MutableSequence[Any]) -> None:
         """A deck that outlasts a whole game is first put back in order. If its last order matters, replays differ."""
-        script = self._script
+        script = self.script
         if script.is_whole_game and id(x) not in script.shuffled:
             script.shuffled.add(id(x))
             script.decks.restack(x)
@@ -116,7 +116,7 @@ class ScriptedRandom(random.Random):
         return self._draw((Binomial, operator.index(n), p))
 
     def random(self) -> Any:
-        script = self._script
+        script = self.script
         i = script.reals
         script.reals += 1
         if i not in self._units:
@@ -128,7 +128,7 @@ class ScriptedRandom(random.Random):
     def uniform(self, a: Any, b: Any) -> Any:
         share = self.random()
         draw = a * (1 - share) + b * share  # b - a would round floats
-        self._script.has_scaled |= type(draw) is Real and type(draw.value) is not Affine
+        self.script.has_scaled |= type(draw) is Real and type(draw.value) is not Affine
         return draw
 
 
@@ -141,7 +141,7 @@ def _refusal(name: str) -> Callable[..., NoReturn]:
         advice = NUMPY_BOUND
 
     def refuse(self: ScriptedRandom, *arguments: Any, **options: Any) -> NoReturn:
-        self._script.fail(RulesError(f"rng.{name} is not among the draws that have exact answers. {advice}"))
+        self.script.fail(RulesError(f"rng.{name} is not among the draws that have exact answers. {advice}"))
 
     return refuse
 

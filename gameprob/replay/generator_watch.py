@@ -20,7 +20,7 @@ from gameprob.errors import GameProbError, RulesError
 from gameprob.replay.generator import NUMPY_BOUND, ScriptedRandom
 from gameprob.replay.reach import Reach, is_library, package_of
 
-__all__ = ["IN_A_ROW", "IN_A_STRATEGY", "IN_THE_RULES", "GeneratorWatch"]
+__all__ = ["IN_A_ROW", "IN_A_STRATEGY", "IN_THE_RULES", "GeneratorWatch", "state_of"]
 
 FROM_RNG = "Make every draw from the rng that it is given, and pass rng on to its helpers."
 IN_A_ROW = (
@@ -33,14 +33,17 @@ _PYTHONS, _NUMPYS = random.random.__self__, np.random.random.__self__  # type: i
 _GLOBALS = {id(_PYTHONS): "the global random module", id(_NUMPYS): "NumPy's global generator"}
 _WITH_STATE = (random.Random, np.random.RandomState, np.random.Generator)
 _OF_NUMPY = frozenset({"default_rng", "RandomState", "Generator"})
-_MAKERS = _OF_NUMPY | {"Random", "SystemRandom", "secrets", "urandom", "uuid4"}
+_OTHER_MAKERS = frozenset({"secrets", "urandom", "uuid4"})
+_MAKERS = _OF_NUMPY | _OTHER_MAKERS | {"Random", "SystemRandom"}
 _PASSED_THROUGH = frozenset({"random", "secrets", "uuid", "abc", "numpy", "scipy", "pandas"})
 
 
 class GeneratorWatch:
     """It watches from `start` to `check`, or within a `with` block."""
 
-    def __init__(self, *functions: Any, who: str = "the function", advice: str = FROM_RNG) -> None:
+    def __init__(self, *functions: Any, who: str = "the function", advice: str = FROM_RNG, is_redirected: bool = False) -> None:
+        """Where the functions are redirected, the names of `random` and NumPy's generators lead to ours."""
+        self._makers = _OTHER_MAKERS if is_redirected else _MAKERS
         self.reach, self._who, self._advice = Reach(), who, advice
         self._generators: dict[int, tuple[str, Any]] = {id(_NUMPYS): (_GLOBALS[id(_NUMPYS)], _NUMPYS)}
         self._states: dict[int, Any] = {}
@@ -54,7 +57,7 @@ class GeneratorWatch:
 
     def start(self) -> Self:
         """Draws that were made before now do not count."""
-        self._states = {key: _state_of(generator) for key, (_, generator) in self._generators.items()}
+        self._states = {key: state_of(generator) for key, (_, generator) in self._generators.items()}
         return self
 
     __enter__ = start
@@ -71,7 +74,7 @@ class GeneratorWatch:
         self._kinds.add(kind)
         self._add(function)
         for key in self._generators.keys() - self._states.keys():
-            self._states[key] = _state_of(self._generators[key][1])
+            self._states[key] = state_of(self._generators[key][1])
         return True
 
     def _add(self, function: Any) -> None:
@@ -79,16 +82,22 @@ class GeneratorWatch:
             kind = type(value)
             if issubclass(kind, random.SystemRandom) or _is_maker(value):
                 self._sees_maker = True
-            elif issubclass(kind, _WITH_STATE) and kind is not ScriptedRandom:
+            elif issubclass(kind, _WITH_STATE) and not issubclass(kind, ScriptedRandom):
                 self._generators[id(value)] = _GLOBALS.get(id(value), f"the generator {name}"), value
-        self._sees_maker |= not _MAKERS.isdisjoint(self.reach.names)
+        self._sees_maker |= not self._makers.isdisjoint(self.reach.names)
 
     def check(self) -> None:
         for key, (name, generator) in self._generators.items():
-            if _state_of(generator) != self._states[key]:
+            if state_of(generator) != self._states[key]:
                 raise self._refusal(name, not isinstance(generator, random.Random)) from None
         if self._caught is not None:
             raise self._caught from None
+
+    def rewind(self) -> None:
+        """Put each generator back as it was at the start."""
+        for key, state in self._states.items():
+            if state_of(generator := self._generators[key][1]) != state:
+                _set_state(generator, state)
 
     def around(self, function: Any, *, always: bool = False) -> Any:
         """The same function, or None, which is now watched: in the act, if there is a reason."""
@@ -140,12 +149,21 @@ def _passes_on(frame: FrameType) -> bool:
     return is_sample or package_of(frame.f_globals.get("__name__")) in _PASSED_THROUGH
 
 
-def _state_of(generator: Any) -> Any:
+def state_of(generator: Any) -> Any:
     if isinstance(generator, random.Random):
         return random.Random.getstate(generator)
     return pickle.dumps(
         generator.get_state(False) if hasattr(generator, "get_state") else generator.bit_generator.state
     )
+
+
+def _set_state(generator: Any, state: Any) -> None:
+    if isinstance(generator, random.Random):
+        random.Random.setstate(generator, state)
+    elif hasattr(generator, "set_state"):
+        generator.set_state(pickle.loads(state))
+    else:
+        generator.bit_generator.state = pickle.loads(state)
 
 
 def _is_maker(value: Any) -> bool:

@@ -17,7 +17,7 @@ from gameprob.replay.generator_watch import GeneratorWatch
 from gameprob.replay.script import Script, Step, inconsistency
 from gameprob.replay.side_effects import check_unchanged, contents
 
-__all__ = ["Replayer"]
+__all__ = ["Replayer", "Stubborn", "differing_results"]
 
 Play = Callable[[Any], Any]
 Sample = tuple[list[Step], Any, Any]  # a path, its result, and what that held
@@ -30,13 +30,23 @@ PROBE_GROUPS, PROBES, MORE_PROBES = 5, 8, 600
 DRAWS_PER_PATH = 10  # a longer path counts in proportion, against the limit
 
 
+def differing_results(first: Any, second: Any) -> RulesError:
+    """Of two runs with the same draws."""
+    if type(first).__eq__ is object.__eq__ and first is not None:
+        return RulesError(
+            f"the function gave a new {type(first).__name__} object, which equals no other. Return a number, a string, "
+            "a tuple or a frozen dataclass."
+        )
+    return inconsistency(f"gave {brief(first)} and then {brief(second)}")
+
+
 class Replayer:
     """Serves one question, or all the states of one model. Call `check` before trusting what it gave."""
 
     def __init__(self, watch: GeneratorWatch, *, ring: Ring | None = None, is_whole_game: bool = False) -> None:
         self.script = Script(ring or Ring(takes_symbols=True), is_whole_game)
         self._watch, self.check = watch, watch.check
-        self._rng = ScriptedRandom(self.script)
+        self.rng = ScriptedRandom(self.script)
         self._replays = FIRST_REPLAYS
 
     def paths(self, play: Play, region: Region | None = None) -> Iterator[tuple[Any, Element, Region]]:
@@ -58,7 +68,7 @@ class Replayer:
         with ProgressBar("following", "paths") as bar:
             while True:
                 hashes = script.hashes
-                result = script.run(play, self._rng, region)
+                result = script.run(play, self.rng, region)
                 if script.hashes != hashes:
                     self._check_uncached(play, region, result)
                 yield result, script.chance(), script.region
@@ -88,16 +98,11 @@ class Replayer:
         for steps, result, held in samples:
             check_unchanged(result, held)
             script.steps = steps.copy()
-            again = script.run(play, self._rng, region)
+            again = script.run(play, self.rng, region)
             if len(script.steps) > len(steps):
                 raise inconsistency("made more draws")
             if again is not result and again != result:
-                if type(result).__eq__ is object.__eq__ and result is not None:
-                    raise RulesError(
-                        f"the function gave a new {type(result).__name__} object, which equals no other. Return a "
-                        "number, a string, a tuple or a frozen dataclass."
-                    )
-                raise inconsistency(f"gave {brief(result)} and then {brief(again)}")
+                raise differing_results(result, again)
         script.steps = paused
 
     def _check_uncached(self, play: Play, region: Region, result: Any) -> None:
@@ -118,7 +123,7 @@ class Replayer:
         def probe(prober: random.Random) -> tuple[int, int]:
             """The paths, and what they count as."""
             script.prober, script.steps = prober, []
-            script.run(play, self._rng, region)
+            script.run(play, self.rng, region)
             paths = int(script.chance())
             return paths, paths * max(len(script.steps), DRAWS_PER_PATH) // DRAWS_PER_PATH
 
@@ -136,7 +141,7 @@ class Replayer:
             advice = fewer_paths(script)
             if counted > most:
                 for k in range(PROBES):  # if a loop is the cause, one of these may stay in it, and is refused for that
-                    probe(_Stubborn(k / PROBES))
+                    probe(Stubborn(k / PROBES))
         finally:
             script.prober, script.steps = None, paused
         limits.check("paths", paths, "by an estimate, following this function", advice)
@@ -144,14 +149,18 @@ class Replayer:
         limits.check("paths", counted, long, advice)
 
 
-class _Stubborn(random.Random):
-    """Picks the same branch each time."""
+class Stubborn(random.Random):
+    """Picks the same branch each time, or the same few in turn. A share says how far along the branches one lies."""
 
-    def __init__(self, share: float) -> None:
-        self._share = share
+    def __new__(cls, *shares: float) -> "Stubborn":
+        return super().__new__(cls)
+
+    def __init__(self, *shares: float) -> None:
+        self._shares, self.turn = shares, 0
 
     def random(self) -> float:
-        return self._share
+        self.turn = (self.turn + 1) % len(self._shares)
+        return self._shares[self.turn]
 
     def choice(self, seq: Any) -> Any:
-        return seq[int(self._share * len(seq))]
+        return seq[int(self.random() * len(seq))]

@@ -16,13 +16,28 @@ from gameprob.replay.reach import ATOMS, Tests
 from gameprob.replay.reals import Real, check_in_sight, holds_reals
 from gameprob.replay.script import Script
 
-__all__ = ["REAL_AMOUNTS", "RealOutcome", "masses"]
+__all__ = ["REAL_AMOUNTS", "RealOutcome", "check_result", "masses"]
 
 REAL_AMOUNTS: Any = object()
 
 
 class RealOutcome(UndefinedError):
     """A result holds a real draw, so the results cannot be listed."""
+
+    @classmethod
+    def of(cls, result: Any) -> "RealOutcome":
+        return cls(
+            f"the result {brief(result)} holds a real draw, so it takes infinitely many values. Round it with int(), "
+            "or ask for a probability or an expectation."
+        )
+
+
+def check_result(result: Any) -> None:
+    try:
+        hash(result)
+    except TypeError:
+        message = f"a result must be hashable, but the function gave {brief(result)}. Use tuples and frozensets."
+        raise RulesError(message) from None
 
 
 def _differ(a: Any, b: Any, script: Script) -> bool:
@@ -32,10 +47,7 @@ def _differ(a: Any, b: Any, script: Script) -> bool:
 
 def _check_listable(script: Script, result: Any) -> None:
     if holds_reals(result):
-        raise RealOutcome(
-            f"the result {brief(result)} holds a real draw, so it takes infinitely many values. Round it with int(), "
-            "or ask for a probability or an expectation."
-        )
+        raise RealOutcome.of(result)
     check_in_sight(script, result)
 
 
@@ -75,9 +87,8 @@ def masses(
             if len(totals) > most:
                 limits.check("states", len(totals), "listing these results", "Return only what the question needs")
         except TypeError:
-            raise RulesError(
-                f"a result must be hashable, but the function gave {brief(result)}. Use tuples and frozensets."
-            ) from None
+            check_result(result)
+            raise
         if script.reals and type(volume) is not fmpq:
             factor, volume = (ONE, chance * volume) if type(chance) is fmpq else (chance, volume)
             irrational[result, factor] = irrational.get((result, factor), ZERO) + volume

@@ -20,7 +20,7 @@ import sympy
 from gameprob.replay.reach import ATOMS, ATTRIBUTE, VARIABLE, code_facts, is_library, members, package_of
 from gameprob.storage import Stored
 
-__all__ = ["Survey", "Variable"]
+__all__ = ["Survey", "Variable", "is_installed"]
 
 _COLLECTIONS = (dict, list, tuple, set, frozenset, deque, array)
 _PLAIN = ATOMS | set(_COLLECTIONS)
@@ -106,7 +106,7 @@ class Survey:
     def _is_foreign(self, value: Any) -> bool:
         """Whether it comes from an installed package, other than one that the rules come from."""
         module = _module_of(value)
-        return _is_installed(module) and not is_library(module) and package_of(module) not in self._packages
+        return is_installed(module) and not is_library(module) and package_of(module) not in self._packages
 
     def _digest(self, place: int, name: str, value: Any) -> bytes:
         """Pickle runs through plain data at the speed of C, and asks `stand_in` about all else."""
@@ -153,7 +153,7 @@ def _module_of(value: Any) -> str:
 
 
 @cache
-def _is_installed(module: str) -> bool:
+def is_installed(module: str) -> bool:
     return "-packages" in str(getattr(sys.modules.get(module), "__file__", ""))
 
 

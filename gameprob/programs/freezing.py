@@ -1,0 +1,428 @@
+"""Freezes objects, with their aliasing, into hashable *forms*, and thaws those into new objects.
+
+The form of an integer, a string or None is itself. Any other is a tuple, which starts with the function that thaws it.
+Objects are numbered as they are met, so equal forms mean objects that no program can tell apart.
+"""
+
+import sys
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from enum import Enum
+from fractions import Fraction
+from functools import cache
+from gc import get_referents
+from itertools import islice, repeat
+from operator import length_hint
+from types import (
+    BuiltinFunctionType,
+    CellType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
+from typing import Any
+
+import numpy as np
+import sympy
+
+from gameprob.programs.states.plans import Plan
+from gameprob.replay.reach import is_library, package_of
+
+__all__ = ["SIMPLE", "CannotFreeze", "Form", "Freezer", "PlainObject", "Thawer", "fields_of", "held"]
+
+Form = Any
+SIMPLE = frozenset({int, str, type(None)})
+_VALUES = (bool, bytes, Fraction, np.integer, np.bool_, np.str_, np.dtype, sympy.Basic)
+_REDUCED = frozenset({"builtins", "collections", "_collections", "functools", "operator", "array", "datetime"})
+_DICTS = (dict, Counter, defaultdict, OrderedDict)
+_VIEWS = {type(view({})): view.__name__ for view in (dict.keys, dict.values, dict.items)}
+_WALKS = {type(iter(getattr({}, name)())): name for name in _VIEWS.values()}
+_MIXINS = ("abc", "typing", "collections.abc")
+UNSET: Any = object()
+
+
+class CannotFreeze(Exception):
+    """Its message names the object."""
+
+    def __init__(self, value: Any) -> None:
+        super().__init__(f"the class {value.__name__}" if type(value) is type else f"a {type(value).__name__} object")
+
+
+class PlainObject:
+    """A class of ours whose objects are frozen as the user's are."""
+
+
+class _Same:
+    """Stands in a form for an object that equals only itself there, whatever its own `==` does."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __hash__(self) -> int:
+        return id(self.value)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is _Same and self.value is other.value
+
+
+def held(value: Any) -> Form:
+    """The form that thaws into this very object."""
+    return Thawer.same, _Same(value)
+
+
+def _is_named(value: Any) -> bool:
+    """Whether a module offers it under its own name, so that it was not made during a game."""
+    module = getattr(value, "__module__", None) or "numpy"  # a ufunc may name none
+    return getattr(sys.modules.get(module), getattr(value, "__name__", ""), None) is value
+
+
+@cache
+def _layout(kind: type) -> tuple[type, tuple[tuple[str, Any], ...]]:
+    """The library's class that it is built on, and the slots that the classes above that add."""
+    own = [base for base in kind.__mro__ if not is_library(base.__module__) or issubclass(base, PlainObject)]
+    built_on = next(base for base in kind.__mro__ if base not in own and base.__module__ not in _MIXINS)
+    slots = ((name, x) for base in own for name, x in vars(base).items() if type(x) is MemberDescriptorType)
+    return built_on, tuple(slots)
+
+
+def fields_of(value: Any) -> dict[str, Any]:
+    """Its attributes, with those in slots."""
+    fields = getattr(value, "__dict__", {}) if type(value).__dictoffset__ else {}
+    for name, slot in _layout(type(value))[1]:
+        try:
+            fields = fields | {name: slot.__get__(value)}
+        except AttributeError:
+            continue
+    return fields
+
+
+def _plans(plan: Plan | None, count: int) -> Iterable[Plan | None]:
+    return repeat(None) if plan is None else plan.items(count)
+
+
+class Freezer:
+    """Serves one state. It holds the objects in `outside` by the forms given there, and does not look inside them.
+
+    A plan goes along with each value, for a subclass to follow. With None, the value is kept whole.
+    """
+
+    def __init__(self, outside: dict[int, Form], *, tells_tuples_apart: bool) -> None:
+        self.outside, self._tells_tuples_apart = outside, tells_tuples_apart
+        self.numbers: dict[int, int] = {}
+        self._alive: list[Any] = []  # so that no other object takes one's id
+        self._unmade: set[int] = set()  # the ids of those that are thawed after their parts
+        self._waiting: dict[int, tuple[CellType, Plan | None]] = {}
+
+    def freeze(self, value: Any, plan: Plan | None = None) -> Form:
+        if type(value) in SIMPLE:
+            return value
+        if (key := id(value)) in self.outside:
+            return self.outside[key]
+        if type(value) is CellType:
+            return self.cell(value, plan, is_live=True)
+        if key in self.numbers:
+            if key in self._unmade:
+                raise CannotFreeze(value)
+            return Thawer.again, self.numbers[key]
+        return self.first(value, plan)
+
+    def first(self, value: Any, plan: Plan | None) -> Form:
+        """The form of an object that has not been met."""
+        return getattr(self, _method_for(type(value)))(value, plan)
+
+    def number(self, value: Any) -> None:
+        self.numbers[id(value)] = len(self._alive)
+        self._alive.append(value)
+
+    def each(self, values: Any, plan: Plan | None) -> tuple[Form, ...]:
+        return tuple(map(self.freeze, values, _plans(plan, len(values))))
+
+    def cell(self, cell: CellType, plan: Plan | None, *, is_live: bool) -> Form:
+        """Its contents follow in `contents`, unless all that hold it have no more use for them."""
+        if (key := id(cell)) in self.outside:
+            return self.outside[key]
+        if is_live:
+            self._waiting.setdefault(key, (cell, plan))
+        if key in self.numbers:
+            return Thawer.again, self.numbers[key]
+        self.number(cell)
+        return (Thawer.cell,)
+
+    def variable(self, cell: CellType, plan: Plan | None) -> Form:
+        try:
+            value = cell.cell_contents
+        except ValueError:
+            return (Thawer.unset,)
+        return self.freeze(value, plan)
+
+    def contents(self) -> tuple[tuple[int, Form], ...]:
+        """Of the cells. Call it last."""
+        forms: list[tuple[int, Form]] = []
+        while waiting := list(islice(self._waiting.items(), len(forms), None)):
+            forms += [(self.numbers[key], self.variable(cell, plan)) for key, (cell, plan) in waiting]
+        return tuple(forms)
+
+    def _value(self, value: Any, plan: Plan | None) -> Form:
+        return Thawer.constant, type(value), value
+
+    def _spelled(self, value: Any, plan: Plan | None) -> Form:
+        """Equal floats may differ, as 0.0 and -0.0 do."""
+        return Thawer.constant, (type(value), repr(value)), _Same(value) if value != value else value
+
+    def _held(self, value: Any, plan: Plan | None) -> Form:
+        if isinstance(value, type) and not (is_library(value.__module__) or _is_named(value)):
+            raise CannotFreeze(value)
+        return held(value)
+
+    def _made(self, value: Any, make: Callable[..., Any], parts: Any, plan: Plan | None) -> Form:
+        """The form of `make(*parts)`."""
+        self.number(value)
+        self._unmade.add(id(value))
+        forms = self.each(parts, plan)
+        self._unmade.remove(id(value))
+        return Thawer.made, make, forms
+
+    def _tuple(self, value: tuple[Any, ...], plan: Plan | None) -> Form:
+        if self._tells_tuples_apart:
+            return self._made(value, _packed, value, plan)
+        return Thawer.record, self.each(value, plan)
+
+    def _list(self, value: list[Any], plan: Plan | None) -> Form:
+        self.number(value)
+        return Thawer.sequence, self.each(value, plan)
+
+    def _set(self, value: Any, plan: Plan | None) -> Form:
+        return self._made(value, _set if type(value) is set else _frozenset, list(value), None)
+
+    def _items(self, value: dict[Any, Any], plan: Plan | None) -> tuple[Form, ...]:
+        if plan is None or len(value) > 8:
+            plans: Any = repeat(plan and plan.any_item())
+        else:
+            plans = [plan.part(key) if type(key) is str else plan.any_item() for key in dict.keys(value)]
+        keys = self.each(dict.keys(value) if not issubclass(type(value), OrderedDict) else list(value), None)
+        items = OrderedDict.values(value) if issubclass(type(value), OrderedDict) else dict.values(value)
+        return keys, tuple(map(self.freeze, items, plans))
+
+    def _instance(self, value: Any, plan: Plan | None) -> Form:
+        """Of a class that is written in Python, a dict or a deque. No code of the user's is run."""
+        kind, base = type(value), _layout(type(value))[0]
+        form = self.freeze(kind, plan)
+        if base is tuple and not (kind.__dictoffset__ or self._tells_tuples_apart):
+            return Thawer.named_record, form, self.each(tuple.__getitem__(value, slice(None)), plan)
+        self.number(value)
+        inner: Any = None
+        if base is tuple:
+            self._unmade.add(id(value))
+            inner = self.each(tuple.__getitem__(value, slice(None)), plan)
+            self._unmade.remove(id(value))
+        elif base in (list, deque):
+            inner = self.each(list(base.__iter__(value)), plan), getattr(value, "maxlen", None) if base is deque else None
+        elif base in _DICTS:
+            inner = self.freeze(value.default_factory if base is defaultdict else None), self._items(value, plan)
+        fields = fields_of(value)
+        plans = repeat(None) if plan is None else [plan.part(("." + name), "{}{}") for name in fields]
+        return Thawer.instance, form, base, inner, tuple(fields), tuple(map(self.freeze, fields.values(), plans))
+
+    def _function(self, function: FunctionType, plan: Plan | None) -> Form:
+        if is_library(function.__module__) and (not function.__closure__ or package_of(function.__module__) == "gameprob"):
+            return held(function)
+        code, cells = function.__code__, function.__closure__ or ()
+        plans = repeat(None) if plan is None else [plan.part("." + name, "{}{}") for name in code.co_freevars]
+        closure = tuple(map(self.freeze, cells, plans))
+        self.number(function)
+        namespace = self.outside.get(id(function.__globals__)) or held(function.__globals__)
+        extras = self.each((function.__defaults__, function.__kwdefaults__, vars(function) or None), None)
+        return Thawer.function, _Same(code), namespace, closure, function.__module__, extras
+
+    def _method(self, method: Any, plan: Plan | None) -> Form:
+        if type(method) is MethodType:
+            return Thawer.method, self.freeze(method.__func__), self.freeze(method.__self__, plan)
+        if method.__self__ is None or type(method.__self__) is ModuleType:
+            return held(method)
+        return Thawer.attribute, self.freeze(method.__self__, plan), method.__name__
+
+    def _array(self, array: Any, plan: Plan | None) -> Form:
+        base, has_objects = array.base, array.dtype.hasobject
+        if base is None and has_objects:
+            return self._made(array, _objects, [array.shape, *array.flat], None)
+        if base is None and array.flags.c_contiguous:
+            self.number(array)
+            return Thawer.array, array.shape, array.dtype, array.tobytes()
+        if type(base) is not np.ndarray or has_objects or not base.flags.c_contiguous:
+            raise CannotFreeze(array)
+        offset = array.__array_interface__["data"][0] - base.__array_interface__["data"][0]
+        return self._made(array, np.ndarray, [array.shape, array.dtype, base, offset, array.strides], None)
+
+    def _view(self, view: Any, plan: Plan | None) -> Form:
+        """Of a dict, or a walk through one, which sees the values as they change."""
+        mapping = next((x for x in get_referents(view) if issubclass(type(x), dict)), {})
+        left = length_hint(view) if type(view) in _WALKS else None
+        return self._made(view, _view, [mapping, (_VIEWS | _WALKS)[type(view)], left], None)
+
+    def _reduced(self, value: Any, plan: Plan | None) -> Form:
+        if _is_named(value):
+            return held(value)
+        if package_of(type(value).__module__) not in _REDUCED and not hasattr(type(value), "has_amounts_as_keys"):
+            raise CannotFreeze(value)
+        try:
+            make, arguments, state, *others = *value.__reduce_ex__(4), None
+        except (TypeError, ValueError):
+            raise CannotFreeze(value) from None
+        if any(others):
+            raise CannotFreeze(value)
+        return self._made(value, _rebuilt, [make, arguments, state], None)
+
+
+@cache
+def _method_for(kind: type) -> str:
+    if issubclass(kind, Enum | type | ModuleType) or kind is type(...):
+        return "_held"
+    if is_library(kind.__module__) and issubclass(kind, _VALUES):
+        return "_value"
+    if kind in (float, complex, Decimal, range) or issubclass(kind, np.inexact):
+        return "_spelled"
+    exact = {tuple: "_tuple", list: "_list", set: "_set", frozenset: "_set", np.ndarray: "_array"}
+    exact |= {FunctionType: "_function", MethodType: "_method", BuiltinFunctionType: "_method"}
+    if kind in exact:
+        return exact[kind]
+    if kind in _VIEWS or kind in _WALKS:
+        return "_view"
+    try:
+        (base := _layout(kind)[0]).__new__(kind)  # fails if some class on the way is compiled
+    except TypeError:
+        return "_reduced"
+    return "_instance" if base in (object, tuple, list, deque, SimpleNamespace, *_DICTS) else "_reduced"
+
+
+def _packed(*items: Any) -> tuple[Any, ...]:
+    return items
+
+
+def _set(*items: Any) -> set[Any]:
+    return set(items)
+
+
+def _frozenset(*items: Any) -> frozenset[Any]:
+    return frozenset(items)
+
+
+def _objects(shape: tuple[int, ...], *items: Any) -> Any:
+    array = np.empty(shape, dtype=object)
+    for place, item in zip(np.ndindex(shape), items):
+        array[place] = item
+    return array
+
+
+def _view(mapping: dict[Any, Any], name: str, left: int | None) -> Any:
+    view = getattr(dict, name)(mapping)
+    if left is None:
+        return view
+    deque(islice(walk := iter(view), len(mapping) - left), maxlen=0)
+    return walk
+
+
+def _rebuilt(make: Callable[..., Any], arguments: tuple[Any, ...], state: Any) -> Any:
+    value = make(*arguments)
+    if state is not None:
+        value.__setstate__(state)
+    return value
+
+
+class Thawer:
+    """Serves one state. It meets the forms in the order in which they were made."""
+
+    def __init__(self) -> None:
+        self.objects: list[Any] = []
+
+    def thaw(self, form: Form) -> Any:
+        return form[0](self, *form[1:]) if type(form) is tuple else form
+
+    def each(self, forms: Iterable[Form]) -> list[Any]:
+        return [form[0](self, *form[1:]) if type(form) is tuple else form for form in forms]
+
+    def numbered(self, value: Any) -> Any:
+        self.objects.append(value)
+        return value
+
+    def variable(self, form: Form) -> CellType:
+        return CellType() if (value := self.thaw(form)) is UNSET else CellType(value)
+
+    def contents(self, forms: tuple[tuple[int, Form], ...]) -> None:
+        for number, form in forms:
+            if (value := self.thaw(form)) is not UNSET:
+                self.objects[number].cell_contents = value
+
+    def same(self, same: _Same) -> Any:
+        return same.value
+
+    def again(self, number: int) -> Any:
+        return self.objects[number]
+
+    def unset(self) -> Any:
+        return UNSET
+
+    def constant(self, key: Any, value: Any) -> Any:
+        return value.value if type(value) is _Same else value
+
+    def cell(self) -> CellType:
+        return self.numbered(CellType())  # type: ignore[no-any-return]
+
+    def made(self, make: Callable[..., Any], forms: tuple[Form, ...]) -> Any:
+        self.objects.append(number := len(self.objects))
+        self.objects[number] = make(*self.each(forms))
+        return self.objects[number]
+
+    def record(self, forms: tuple[Form, ...]) -> tuple[Any, ...]:
+        return tuple(self.each(forms))
+
+    def named_record(self, kind: Form, forms: tuple[Form, ...]) -> tuple[Any, ...]:
+        return tuple.__new__(self.thaw(kind), self.each(forms))
+
+    def sequence(self, forms: tuple[Form, ...]) -> list[Any]:
+        value: list[Any] = self.numbered([])
+        value += self.each(forms)
+        return value
+
+    def instance(self, form: Form, base: Any, inner: Any, names: tuple[str, ...], forms: tuple[Form, ...]) -> Any:
+        kind = self.thaw(form)
+        if base is tuple:
+            value = self.made(lambda *items: tuple.__new__(kind, items), inner)
+        else:
+            value = self.numbered(base.__new__(kind))
+        if base is list:
+            list.extend(value, self.each(inner[0]))
+        elif base is deque:
+            deque.__init__(value, self.each(inner[0]), inner[1])
+        elif base in _DICTS:
+            if (factory := self.thaw(inner[0])) is not None:
+                value.default_factory = factory
+            store = OrderedDict.__setitem__ if base is OrderedDict else dict.__setitem__
+            deque(map(store, repeat(value), *map(self.each, inner[1])), maxlen=0)
+        fields = dict(zip(names, self.each(forms)))
+        for name, slot in _layout(kind)[1]:
+            if name in fields:
+                slot.__set__(value, fields.pop(name))
+        if fields:
+            vars(value).update(fields)
+        return value
+
+    def function(self, code: _Same, namespace: Form, closure: Any, module: str, extras: Any) -> FunctionType:
+        function = self.numbered(FunctionType(code.value, self.thaw(namespace), None, None, tuple(self.each(closure))))
+        function.__defaults__, function.__kwdefaults__, attributes = self.each(extras)
+        function.__module__ = module
+        vars(function).update(attributes or {})
+        return function  # type: ignore[no-any-return]
+
+    def method(self, function: Form, owner: Form) -> MethodType:
+        return MethodType(self.thaw(function), self.thaw(owner))
+
+    def attribute(self, owner: Form, name: str) -> Any:
+        return getattr(self.thaw(owner), name)
+
+    def array(self, shape: tuple[int, ...], dtype: Any, data: bytes) -> Any:
+        return self.numbered(np.ndarray(shape, dtype, data).copy())

@@ -1,0 +1,93 @@
+"""The generators that a program gets in place of its own. All of them draw from one `rng`, which may be scripted."""
+
+import random
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from gameprob.errors import GameProbError, RulesError
+from gameprob.programs.states.plans import StandIn
+from gameprob.programs.states.unordered import Bag, canonical_order
+from gameprob.replay.generator import ScriptedRandom
+
+__all__ = ["Draws", "PythonRandom"]
+
+
+class Draws:
+    """Where the draws go."""
+
+    def __init__(self) -> None:
+        self.rng: Any = None
+        self.before_each: Callable[[], None] = lambda: None
+        self.sorts = False  # puts populations in one order, so that two runs which differ in that draw alike
+
+    def next(self) -> Any:
+        """The generator, for one draw."""
+        self.before_each()
+        return self.rng
+
+    def population(self, items: Any) -> Any:
+        """Its items, for a draw that treats them all alike."""
+        if issubclass(type(items), StandIn):
+            items = items.items if issubclass(type(items), Bag) else items.give_up()
+        return canonical_order(items) if self.sorts and type(items) in (list, tuple) else items
+
+    def fail(self, error: GameProbError) -> NoReturn:
+        self.rng.script.fail(error)
+        raise error
+
+    def check_unseeded(self, name: str, seed: Any) -> None:
+        if seed is not None:
+            self.fail(
+                RulesError(
+                    f"the function gives {name} a seed, so every game would be the same. Leave it out, or seed the "
+                    "generator outside the function: every way that the draws can fall is followed."
+                )
+            )
+
+
+class PythonRandom(ScriptedRandom):
+    """In place of the module `random`, and of any `random.Random`."""
+
+    def __new__(cls, draws: Draws) -> "PythonRandom":
+        return super().__new__(cls)
+
+    def __init__(self, draws: Draws) -> None:
+        self._draws = draws
+
+    def __deepcopy__(self, memory: Any) -> NoReturn:
+        self._draws.fail(RulesError("a copy of rng would repeat its draws. Keep rng out of what is copied."))
+
+    def seed(self, a: Any = None, version: int = 2) -> None:
+        self._draws.check_unseeded("random.seed", a)
+
+    def choice(self, seq: Any) -> Any:
+        seq = self._draws.population(seq)
+        return self._draws.next().choice(seq)
+
+    def choices(self, population: Any, weights: Any = None, **options: Any) -> list[Any]:  # type: ignore[override]
+        if weights is None and "cum_weights" not in options:
+            population = self._draws.population(population)
+        return self._draws.next().choices(population, weights, **options)  # type: ignore[no-any-return]
+
+    def sample(self, population: Any, k: int, *, counts: Any = None) -> list[Any]:
+        population = self._draws.population(population) if counts is None else population
+        return self._draws.next().sample(population, k, counts=counts)  # type: ignore[no-any-return]
+
+    def shuffle(self, x: Any) -> None:
+        if issubclass(type(x), StandIn):
+            x.give_up()
+        if self._draws.sorts and type(x) is list:
+            x[:] = canonical_order(x)
+        self._draws.next().shuffle(x)
+
+
+def _forwarded(name: str) -> Callable[..., Any]:
+    def draw(self: PythonRandom, *arguments: Any, **options: Any) -> Any:
+        return getattr(self._draws.next(), name)(*arguments, **options)
+
+    return draw
+
+
+for _name in vars(ScriptedRandom).keys() - vars(PythonRandom).keys():
+    if not _name.startswith("_"):
+        setattr(PythonRandom, _name, _forwarded(_name))

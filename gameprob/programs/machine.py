@@ -1,0 +1,267 @@
+"""Runs a program from one *cut* to the next. A state is the place of a cut, and the variables that are live there.
+
+A cut lies just before a draw, so that a step has one draw, and all that it has used up is dead. Where the draws are,
+and which functions make them, is learnt by running: a step that comes to a second draw marks the last place at which it
+could have stopped, and the work starts again. A function that never draws is not rewritten.
+"""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from types import FunctionType, MethodType
+from typing import Any, NamedTuple
+
+from gameprob import limits
+from gameprob.programs.freezing import UNSET, CannotFreeze, held
+from gameprob.programs.generators import PythonRandom
+from gameprob.programs.numpy_generators import NumpyGenerator, NumpyRandomState
+from gameprob.programs.program import EXCLUDED, Program, played
+from gameprob.programs.rewriting.source import NotRewritable
+from gameprob.programs.stack import Frame, Routines, Unfrozen
+from gameprob.programs.states.freezer import StateFreezer, StateThawer
+from gameprob.programs.states.piles import Pile, Stock
+from gameprob.programs.states.plans import Plan, Planner, StandIn
+from gameprob.programs.states.tallies import Hidden
+from gameprob.programs.states.unordered import Bag, canonical_order
+from gameprob.programs.substitutes import SUBSTITUTES, Helpers, construct
+from gameprob.replay.reach import Tests
+
+__all__ = ["START", "Arrival", "Machine"]
+
+START = None  # in place of a frozen state
+FEW_REALS = 4  # a step goes on through these many, in the hope that none of them lasts
+FEW_ORDERS = 100  # a shuffle or a sample that has no more is drawn at once
+_SEE_STAND_INS = frozenset({"type", "hasattr", "callable", "TypeError"})  # code that names one could tell a stand-in
+_SHUFFLES = (PythonRandom.shuffle, NumpyGenerator.shuffle, NumpyRandomState.shuffle)
+
+
+class Arrival(NamedTuple):
+    """Where a step ends: in a frozen state, with what that leaves out, or if `state` is None, with a result."""
+
+    state: Any
+    reals: tuple[Any, ...] = ()
+    hidden: tuple[Hidden, ...] = ()
+    plans: tuple[Plan, ...] = ()  # of the hidden parts
+    line: int | None = None
+    result: Any = None
+
+
+class _Cut(BaseException):
+    """No rewritten code lies within a `try`, so nothing catches it."""
+
+
+class Machine(Helpers):
+    """Rewritten code calls its hooks: `callee`, `before_statement` and `before_call`."""
+
+    def __init__(self, program: Program, finish: Callable[[Any], Any]) -> None:
+        """`finish` is called on the result, within the last step."""
+        surroundings = program.surroundings
+        self._program, self._finish = program, finish
+        self._tells_tuples_apart = Tests.IDENTITY in program.watch.reach.tests
+        named = surroundings.named_by("LOAD_GLOBAL")
+        self.planner = Planner(allows_stand_ins=not (named & _SEE_STAND_INS or surroundings.catches_all()))
+        self.planner.before_giving_up = self._rewrite_callee
+        self.routines = Routines(self.planner)
+        self.routines.add(played)  # type: ignore[arg-type]
+        values = [value for _, value in surroundings.objects.values()]
+        self._outside = {id(value): held(value) for value in [*values, *program.generators, EXCLUDED]}
+        self._scratch_plans = Plan(self.planner, "", 0)
+        self._shuffle_plans: dict[int, Plan] = {}
+        self._natives: set[Any] = set()  # the code of functions that cannot be rewritten
+        self.cuts: set[int] = set()
+        self.has_cut = False
+        self.obstacle: str | None = None  # why a cut could not be made
+        self.last_line: int | None = None
+        self._most_statements = limits.current().statements
+        if "id" in named:
+            raise NotRewritable("calls id(), which changes as objects are frozen: compare them with is")
+        self._frames: list[Frame] = []
+        self._callee: Any = None
+
+    def step(self, state: Any, reals: tuple[Any, ...], rng: Any) -> Arrival:
+        program, revisions = self._program, self.planner.revisions
+        program.draws.rng, program.draws.before_each = rng, self._before_draw
+        self._has_drawn, self._candidate, self._callee, self._is_statement = False, None, None, False
+        self._fuel, self._places, self._stand_ins = self._most_statements, set[Any](), []
+        self._reals_due = 0 if reals else rng.script.reals + FEW_REALS
+        try:
+            arrival: Arrival = program.run(self._run, state, reals)
+        except _Cut as cut:
+            [arrival] = cut.args
+        except (TypeError, AttributeError):  # compiled code may refuse a stand-in without asking it anything
+            for stand_in in self._stand_ins_in(state, reals):
+                stand_in.give_up()
+            raise
+        finally:
+            self.last_line = self.routines.line(self._frames) or self.last_line
+        if self.planner.revisions != revisions:
+            self.planner.revise()
+        program.check(is_strict=True)
+        return arrival
+
+    def _stand_ins_in(self, state: Any, reals: tuple[Any, ...]) -> Any:
+        """Tallies come last, as they matter most."""
+        thawer = StateThawer(reals)
+        if state is not START:
+            self._thaw(state, thawer)
+        return sorted([*thawer.stand_ins(), *self._stand_ins], key=lambda stand_in: type(stand_in).__name__ == "Tally")
+
+    def _thaw(self, state: Any, thawer: StateThawer) -> tuple[Any, Any]:
+        frames, scratch = self.routines.thawed(state[0], thawer), thawer.each(state[1])
+        thawer.contents(state[2])
+        return frames, scratch
+
+    def _run(self, state: Any, reals: tuple[Any, ...]) -> Arrival:
+        if state is START:
+            self._frames = []
+            result = self._call(self.routines.known(played), played, *self._program.arguments())  # type: ignore[arg-type]
+        else:
+            self._frames, scratch = self._thaw(state, StateThawer(reals))
+            self._places.add(tuple(frame.label for frame in self._frames) if reals else None)
+            for variable, value in zip(self._program.scratch, scratch):
+                variable.set(value)
+            result = self._resume(self._frames[-1])
+            while self._frames:
+                frame = self._frames[-1]
+                frame.cells[frame.routine.result].cell_contents = result
+                result = self._resume(frame)
+        return Arrival(None, result=self._finish(result))
+
+    def _resume(self, frame: Frame) -> Any:
+        result = FunctionType(frame.routine.body, frame.routine.namespace, None, None, frame.cells)(frame.label, self)
+        self._frames.pop()
+        return result
+
+    def _call(self, routine: Any, function: FunctionType, /, *arguments: Any, **options: Any) -> Any:
+        self._frames.append(frame := Frame(routine, routine.cells(function, arguments, options), routine.start))
+        return self._resume(frame)
+
+    def before_statement(self, label: int) -> None:
+        self._frames[-1].label, self._callee = label, None
+        self._fuel -= 1
+        if not self._fuel:
+            what = f"the loop at line {self.routines.line(self._frames)}"
+            limits.check("statements", self._most_statements + 1, what, "Check that it ends")
+        if self._has_drawn:
+            self._candidate, self._is_statement = label, True
+            if label in self.cuts:
+                self._cut()
+
+    def before_call(self, label: int) -> None:
+        if self._has_drawn:
+            self._frames[-1].label = label
+            if not self._is_statement:
+                self._candidate = label
+            if label in self.cuts:
+                self._cut()
+
+    def _before_draw(self) -> None:
+        self._rewrite_callee()
+        if self._candidate is not None and self._candidate not in self.cuts:
+            self.cuts.add(self._candidate)
+            self.planner.revise()
+        self._has_drawn, self._candidate, self._is_statement, self._fuel = True, None, False, self._most_statements
+
+    def callee(self, label: int, function: Any) -> Any:
+        """What to call in its place. The run goes on at the label afterwards."""
+        self._frames[-1].label, self._callee = label, None
+        if (substitute := SUBSTITUTES.get(id(function))) is not None:
+            return substitute
+        inner, leading, options = _unwrapped(function)
+        if type(inner) is not FunctionType:
+            return function
+        if (routine := self.routines.known(inner)) is not None:
+            return partial(self._call, routine, inner, *leading, **options)
+        if inner in _SHUFFLES or inner is PythonRandom.sample:
+            return partial(self._sample if inner is PythonRandom.sample else self._shuffle, label, function)
+        self._callee = inner
+        return function
+
+    def _rewrite_callee(self) -> None:
+        """Have the function that is now running untouched rewritten, if it can be."""
+        function, self._callee = self._callee, None
+        if function is None or function.__code__ in self._natives:
+            return
+        if function is construct or self._program.surroundings.is_users(function.__globals__.get("__name__")):
+            try:
+                self.routines.add(function)
+            except NotRewritable as error:
+                self.obstacle = self.obstacle or f"{function.__name__} (line {function.__code__.co_firstlineno}) {error}"
+            else:
+                self.planner.revise()
+        self._natives.add(function.__code__)
+
+    def _cut(self, replacements: dict[int, StandIn] | None = None) -> None:
+        """End the step here, unless the state cannot be frozen, or holds a real that may soon be dead."""
+        freezer = StateFreezer(self._outside, tells_tuples_apart=self._tells_tuples_apart)
+        freezer.replacements = replacements or {}
+        try:
+            frames = self.routines.frozen(self._frames, freezer)
+            scratch = []
+            for variable in self._program.scratch:
+                freezer.within = plan = self._scratch_plans.part(variable.name, "{1}")
+                plan.line = plan.line or self.routines.line(self._frames) or 0
+                value = variable.get()
+                scratch.append(freezer.freeze(value, plan) if value is not UNSET else held(UNSET))
+            state = frames, tuple(scratch), freezer.contents()
+        except (Unfrozen, CannotFreeze) as error:
+            cause = error if type(error) is Unfrozen else f"{freezer.within} leads to {error}"
+            self.obstacle = f"{cause}, which cannot be frozen: keep numbers, strings, lists, dicts and plain objects"
+            return
+        if freezer.reals:
+            place = tuple(label for label, _ in frames)
+            if place not in self._places or self._program.draws.rng.script.reals < self._reals_due:
+                self._places.add(place)
+                return
+        line, self.has_cut = self.routines.line(self._frames), True
+        raise _Cut(Arrival(state, tuple(freezer.reals), tuple(freezer.hidden), tuple(freezer.hidden_plans), line))
+
+    def _shuffle_plan(self, label: int) -> Plan:
+        if label not in self._shuffle_plans:
+            self._shuffle_plans[label] = Plan(self.planner, "the shuffled list", self.routines.line(self._frames) or 0)
+        return self._shuffle_plans[label]
+
+    def _pile(self, plan: Plan, items: Any, count: int) -> Pile:
+        """A sample game draws its cards now, as the untouched function does."""
+        draws = self._program.draws
+        items = canonical_order(items)
+        secrets = draws.rng.sample(items, count) if draws.sorts else None
+        return Pile.of(plan, Stock(items, draws.next), count, secrets)
+
+    def _sample(self, label: int, sample: Any, population: Any, k: Any, **options: Any) -> Any:
+        plan, items = self._shuffle_plan(label), population.items if type(population) is Bag else population
+        if plan.is_whole or options or type(items) not in (list, tuple) or type(k) is not int or not 0 <= k <= len(items):
+            return sample(population, k, **options)
+        if math.perm(len(items), min(k, 9)) <= FEW_ORDERS:
+            return sample(population, k)
+        self._stand_ins.append(pile := self._pile(plan, items, k))
+        return pile
+
+    def _shuffle(self, label: int, shuffle: Any, x: Any) -> None:
+        """A list can become a pile only by being frozen and thawed, so this cuts the run."""
+        plan = self._shuffle_plan(label)
+        if type(x) is Pile:
+            x.items = self._pile(x.plan, x.gathered(), len(x)).items
+        elif plan.is_whole or type(x) not in (list, Bag) or id(x) in self._outside or math.factorial(min(len(x), 9)) <= FEW_ORDERS:
+            shuffle(x)
+        else:
+            frame = self._frames[-1]
+            frame.cells[frame.routine.result].cell_contents = None
+            self._cut({id(x): self._pile(plan, x.items if type(x) is Bag else x, len(x))})
+            plan.keep_whole()
+
+
+def _unwrapped(function: Any) -> tuple[Any, tuple[Any, ...], dict[str, Any]]:
+    """The function that a call comes to, and the arguments that are put before its own."""
+    kind = type(function)
+    if kind is MethodType:
+        return function.__func__, (function.__self__,), {}
+    if kind is partial:
+        inner, leading, options = _unwrapped(function.func)
+        return inner, (*leading, *function.args), options | function.keywords
+    if isinstance(function, type):
+        is_plain = kind.__call__ is type.__call__ and function.__new__ is object.__new__
+        return (construct, (function,), {}) if is_plain and type(function.__init__) is FunctionType else (None, (), {})  # type: ignore[misc]
+    if kind is not FunctionType and type(call := vars(kind).get("__call__")) is FunctionType:
+        return call, (function,), {}
+    return function, (), {}

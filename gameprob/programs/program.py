@@ -1,0 +1,147 @@
+"""A *program* is a user's simulation and the tests of its result, set up to draw from an `rng` of ours."""
+
+import traceback
+from collections.abc import Callable
+from typing import Any, Self
+
+from gameprob.errors import GameProbError, RulesError
+from gameprob.programs.arguments import generator_taken
+from gameprob.programs.freezing import UNSET
+from gameprob.programs.generators import Draws, PythonRandom
+from gameprob.programs.numpy_generators import NumpyGenerator, NumpyRandomState
+from gameprob.programs.redirection import Generators, Redirection
+from gameprob.programs.snapshot import Change, Snapshot, Variable
+from gameprob.programs.states.plans import Revised
+from gameprob.programs.surroundings import Surroundings
+from gameprob.replay.generator_watch import GeneratorWatch
+from gameprob.rules.callbacks import check_verdict
+
+__all__ = ["EXCLUDED", "Function", "Program", "played", "truth"]
+
+Function = Callable[..., Any]
+EXCLUDED: Any = type("Excluded", (), {})  # in place of a result for which `given` is false
+_UNFOLLOWED = (
+    "The draws of random and numpy.random are followed in your own functions and classes, but not inside eval, another "
+    "package, or a generator of another kind."
+)
+_MAY_MISS_A_NAME = frozenset({"hasattr", "getattr", "globals", "vars", "NameError", "AttributeError", "__dict__"})
+
+
+def truth(answer: Any) -> bool | None:
+    if type(answer) is not bool:
+        check_verdict(answer)
+    return None if answer is None else bool(answer)
+
+
+def played(play: Function, arguments: tuple[Any, ...], given: Function | None, view: Function | None) -> Any:
+    """One game. The tests run within it, since they may compare reals and tallies."""
+    result = play(*arguments)
+    if given is not None and not truth(given(result)):
+        return EXCLUDED
+    return result if view is None else view(result)
+
+
+class Program:
+    """Play it within a `with` block, at whose end the user's data and generators are as they were.
+
+    A *scratch* variable lies outside the function, but each game sets it before reading it. It is taken away at the
+    start of a game, so that an earlier read shows.
+    """
+
+    def __init__(self, play: Function, given: Function | None, view: Function | None) -> None:
+        self.draws = draws = Draws()
+        self.generators = Generators(PythonRandom(draws), NumpyRandomState(draws), NumpyGenerator(draws), draws.check_unseeded)
+        self.surroundings = Surroundings(roots := [play, given, view])
+        self.name = getattr(play, "__name__", "play")
+        self._takes = generator_taken(play, self.surroundings.names)
+        self._redirection = Redirection(roots, self.surroundings, self.generators, is_quiet=True)
+        self.roots, self.original = self._redirection.roots, self._redirection.original
+        if self.roots is not roots:
+            self.surroundings = Surroundings(self.roots)
+        self.watch = GeneratorWatch(*self.roots, advice=_UNFOLLOWED, is_redirected=True)
+        self._first = self._latest = Snapshot(self.surroundings)
+        self.scratch: dict[Variable, Any] = {}  # with the value that each had
+        self._runs, self._due = 0, 1
+
+    def __enter__(self) -> Self:
+        self.watch.start()
+        return self
+
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        try:
+            self.watch.__exit__(kind, error, traceback)
+        finally:
+            self.restore()
+            self.watch.rewind()
+
+    def restore(self) -> None:
+        self._first.restore()
+        self._latest, self._runs, self._due = self._first, 0, 1
+
+    def arguments(self, rng: Any = None) -> tuple[Any, ...]:
+        """Those of `played`."""
+        play, given, view = self.roots
+        taken = {"python": (rng or self.generators.python,), "numpy": (self.generators.numpy,), None: ()}
+        return play, taken[self._takes], given, view
+
+    def replayable(self, rng: Any, finish: Function | None) -> Function:
+        """The untouched function, for a replayer. That catches a mild change which matters, so those are let pass."""
+        play, arguments, given, view = self.arguments(rng)
+        self.draws.rng = rng
+
+        def replay(rng: Any) -> Any:
+            result = self.run(played, play, arguments, given, view) if self.scratch else played(play, arguments, given, view)
+            self._runs += 1
+            if self._runs >= self._due:
+                self._due += 1 + self._runs // 32
+                self.check(is_strict=False)
+            return result if finish is None else finish(result)
+
+        return replay
+
+    def run(self, function: Function, *arguments: Any) -> Any:
+        """With the scratch variables unset."""
+        for variable in self.scratch:
+            variable.set(UNSET)
+        try:
+            return function(*arguments)
+        except (NameError, AttributeError) as error:
+            for variable in self.scratch:
+                if variable.get() is UNSET and (error.name == variable.key or f"'{variable.name}'" in str(error)):
+                    line = traceback.extract_tb(error.__traceback__)[-1].lineno
+                    self.draws.fail(_kept(f"it reads {variable.name} at line {line}, and changes it", line))
+            raise
+        finally:
+            for variable, value in self.scratch.items():
+                variable.set(value)
+
+    def check(self, *, is_strict: bool) -> None:
+        """That no game has changed the surroundings. A variable that has been set is tried as scratch."""
+        changes = self._latest.changes()
+        for change in (change for change in changes if is_strict or not change.is_mild):
+            self.restore()
+            if not self._may_be_scratch(change):
+                raise _kept(f"it changes {change.name}, which outlasts the game")
+            assert change.variable is not None
+            self.scratch[change.variable] = change.variable.get()
+            raise Revised
+        if changes:
+            self._latest = Snapshot(self.surroundings)
+
+    def _may_be_scratch(self, change: Change) -> bool:
+        """Only if reading it while it is unset is sure to fail."""
+        if change.variable is None or not _MAY_MISS_A_NAME.isdisjoint(self.surroundings.names):
+            return False
+        holder, key = change.variable.holder, change.variable.key
+        classes = holder.__mro__[1:] if isinstance(holder, type) else type(holder).__mro__
+        fallbacks = [vars(kind)[key] for kind in classes if key in vars(kind)]
+        is_caught = self.surroundings.catches_all()
+        return not is_caught and (type(holder) is dict or all(hasattr(x, "__delete__") for x in fallbacks))
+
+
+def _kept(how: str, line: int | None = None) -> GameProbError:
+    return RulesError(
+        f"the function keeps state between games: {how}. Make every deck, list, counter and object anew inside it, and "
+        "return what you want counted.",
+        line=line,
+    )

@@ -1,0 +1,74 @@
+"""Finds the syntax tree of a function. It counts only if it compiles to the very code that the function has."""
+
+import __future__
+
+import ast
+import inspect
+from collections.abc import Iterator
+from functools import lru_cache, reduce
+from operator import or_
+from types import CodeType
+
+__all__ = ["FUTURE_FLAGS", "Definition", "NotRewritable", "definition_of"]
+
+Definition = ast.FunctionDef | ast.Lambda
+FUTURE_FLAGS = reduce(or_, (getattr(__future__, name).compiler_flag for name in ("annotations", "barry_as_FLUFL")))
+
+
+class NotRewritable(Exception):
+    """Its message goes on from the name of the function."""
+
+
+@lru_cache(maxsize=16)
+def _parsed(text: str) -> ast.Module:
+    return ast.parse(text)
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for inner in code.co_consts:
+        if type(inner) is CodeType:
+            yield from _codes(inner)
+
+
+def _compiles_to(statements: list[ast.stmt], code: CodeType) -> bool:
+    flags = code.co_flags & FUTURE_FLAGS | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    return code in _codes(compile(ast.Module(statements, []), code.co_filename, "exec", flags, dont_inherit=True))
+
+
+def _first_line(node: ast.AST) -> int:
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])  # type: ignore[attr-defined]
+
+
+def _spans(node: ast.expr, code: CodeType) -> bool:
+    """Whether all the code comes from within the node."""
+    start, end = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
+    places = (((line, left), (last, right)) for line, last, left, right in code.co_positions() if right)
+    return all(start <= first and final <= end for first, final in places)  # type: ignore[operator]
+
+
+def _candidates(statement: ast.stmt, code: CodeType) -> Iterator[Definition]:
+    """The outer ones come first."""
+    for node in ast.walk(statement):
+        if isinstance(node, ast.FunctionDef) and (node.name, _first_line(node)) == (code.co_name, code.co_firstlineno):
+            yield node
+        elif isinstance(node, ast.Lambda) and ("<lambda>", node.lineno) == (code.co_name, code.co_firstlineno):
+            if _spans(node.body, code):
+                yield node
+
+
+def definition_of(code: CodeType) -> Definition:
+    """The tree is shared, so copy it before changing it."""
+    try:
+        tree = _parsed("".join(inspect.findsource(code)[0]))
+    except OSError:
+        raise NotRewritable("has no source that Python can find: define it in a file, IPython or a notebook") from None
+    except SyntaxError:
+        tree = ast.Module([], [])
+    for statement in tree.body:
+        if _first_line(statement) <= code.co_firstlineno <= (statement.end_lineno or 0):
+            # IPython compiles each statement alone, which gives other code for calls into an imported module.
+            found = list(_candidates(statement, code))
+            if found and (_compiles_to([statement], code) or _compiles_to(tree.body, code)):
+                return found[-1]
+    raise NotRewritable("is not what its source now says: if the file was edited, import it again")

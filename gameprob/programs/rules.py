@@ -1,0 +1,125 @@
+"""The chain of a program, in which its tallies are rewards.
+
+Its states are plain tuples: `(place, number, *reals)` for a cut or an end, and `("earning", next state, *amounts)` on
+the way to one whose hidden parts grow. A result that is a tally is a constant plus multiples of the hidden parts. Going
+back along the steps gives each hidden part of each state a *weight*, which is what one unit of it will add to the
+result. A step then earns what it adds to each part, times that weight. A part that has no one weight is no tally.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from functools import cached_property, partial
+from typing import Any
+
+from gameprob import limits
+from gameprob.chains.chain import Chain
+from gameprob.exact.elements import read_element, to_sympy
+from gameprob.programs.machine import START, Arrival, Machine
+from gameprob.programs.program import EXCLUDED, Program
+from gameprob.programs.states.plans import Plan
+from gameprob.programs.states.tallies import Hidden, Tally
+from gameprob.replay.containers import types_in
+from gameprob.replay.reals import Real
+
+__all__ = ["ProgramRules"]
+
+State = tuple[Any, ...]
+Terms = tuple[tuple[tuple[int, Any], ...], ...]  # of each hidden part of the next state
+_EARNING = "earning"
+
+
+class ProgramRules:
+    """`results` has those of the ends that have been found, under their numbers. Of a tally, it has the base."""
+
+    def __init__(self, program: Program, machine: Machine, *, has_amounts: bool) -> None:
+        self._program, self._machine, self._has_amounts = program, machine, has_amounts
+        self._numbers: dict[Hashable, int] = {START: 0}
+        self._frozen: list[Any] = [START]
+        self._plans: list[tuple[Plan, ...]] = [()]
+        self._sources: dict[int, set[tuple[int, Terms]]] = defaultdict(set)
+        self.results: dict[int, Any] = {}
+        self.open_ends: set[int] = set()  # whose results have a hidden part
+        self.chain = Chain((program.name, 0), self._row, max_states=limits.current().states)
+
+    def _row(self, state: State) -> Any:
+        if state[0] is _EARNING:
+            return {state[1]: 1}
+        return {} if state[1] in self.results else partial(self._step, self._program.roots, state)
+
+    def _step(self, roots: list[Any], state: State, rng: Any) -> State:
+        """It is given the user's functions so that the explorer watches them."""
+        arrival = self._machine.step(self._frozen[state[1]], state[2:], rng)
+        number, hidden = self._end(arrival.result) if arrival.state is None else (self._cut(arrival), arrival.hidden)
+        after = ("end" if arrival.state is None else f"line {arrival.line}", number, *arrival.reals)
+        if not self._has_amounts:
+            return after
+        self._sources[number].add((state[1], tuple(part.terms for part in hidden)))
+        amounts = [part.constant for part in hidden]
+        return (_EARNING, after, *map(_exactly, amounts)) if any(type(x) is Real or x != 0 for x in amounts) else after
+
+    def _cut(self, arrival: Arrival) -> int:
+        number = self._numbers.setdefault(arrival.state, len(self._frozen))
+        if number == len(self._frozen):
+            self._frozen.append(arrival.state)
+            self._plans.append(arrival.plans)
+        return number
+
+    def _end(self, result: Any) -> tuple[int, tuple[Hidden, ...]]:
+        hidden: tuple[Hidden, ...] = ()
+        if type(result) in (Tally, Real):
+            tally = result if type(result) is Tally else Tally(result, {})
+            result = 0.0 if type(tally.base) is Real else tally.base
+            hidden = (tally.hidden(result),)
+        number = self._cut(Arrival((tuple(types_in([result])), bool(hidden), result)))
+        self.results[number] = result
+        self.open_ends.update([number] * bool(hidden))
+        return number, hidden
+
+    def result(self, state: State) -> Any:
+        """EXCLUDED for any state that is not an end which counts."""
+        return EXCLUDED if state[0] is _EARNING else self.results.get(state[1], EXCLUDED)
+
+    def counts(self, state: State) -> bool:
+        return self.result(state) is not EXCLUDED
+
+    def may_never_end(self) -> bool:
+        """Whether some state leads to no end. Ask once all are explored."""
+        ending = list(found := set(self.results))
+        for number in ending:
+            ending += (sources := {source for source, _ in self._sources[number]} - found)
+            found |= sources
+        return len(found) < len(self._frozen)
+
+    @cached_property
+    def weights(self) -> dict[int, tuple[Any, ...]]:
+        """Of the states that lead to an end which counts. Ask once all are explored."""
+        weights = {n: (1,) * (n in self.open_ends) for n, result in self.results.items() if result is not EXCLUDED}
+        for number in (waiting := list(weights)):
+            for source, terms in self._sources[number]:
+                own: list[Any] = [0] * len(self._plans[source])
+                for weight, part in zip(weights[number], terms):
+                    for place, coefficient in part:
+                        own[place] += weight * coefficient
+                if source not in weights:
+                    weights[source] = tuple(own)
+                    waiting.append(source)
+                for plan, first, second in zip(self._plans[source], weights[source], own):
+                    if first != second:
+                        plan.keep_whole()
+        return weights
+
+    def keep_results_whole(self) -> None:
+        """Revise the plans of all the tallies that they hold."""
+        plans = [plan for n, own in self.weights.items() for plan, weight in zip(self._plans[n], own) if weight]
+        for plan in plans[1:]:
+            plan.is_whole = True
+        plans[0].keep_whole()
+
+    def reward(self, state: State, after: State) -> Any:
+        if state[0] is not _EARNING:
+            return 0
+        return sum(weight * amount for weight, amount in zip(self.weights.get(after[1], ()), state[2:]) if weight)
+
+
+def _exactly(amount: Any) -> Any:
+    return amount if type(amount) in (int, Real) else to_sympy(read_element(amount))

@@ -1,0 +1,132 @@
+"""Chooses how a program is solved: path by path, or as the rules of a chain.
+
+Replaying needs no rewriting, so it comes first where the paths are few. It is also the last resort.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Literal, Protocol, TypeVar
+
+from gameprob import limits
+from gameprob.errors import GameProbError, TooLargeError
+from gameprob.exact.elements import Element
+from gameprob.programs.machine import Machine
+from gameprob.programs.program import Program
+from gameprob.programs.rewriting.source import NotRewritable
+from gameprob.programs.rules import ProgramRules
+from gameprob.programs.samples import compare_samples, look_for_growth
+from gameprob.programs.states.plans import Revised
+from gameprob.replay.paths import Replayer
+from gameprob.replay.sums import masses
+
+__all__ = ["Method", "Question", "solve"]
+
+Method = Literal["auto", "paths", "chain"]
+Answer = TypeVar("Answer", covariant=True)
+
+FEW = {"paths": 50_000, "draws": 100, "reals": 8}
+_OF_PATHS = ("paths", "draws", "reals")
+_OF_STATES = ("memory", "transitions", None)
+_AT_ONCE = (
+    "A loop is followed path by path if it lies within try, with, a generator, a property, or a function that a library "
+    "calls. Move it out, or draw one item at a time"
+)
+
+
+class Question(Protocol[Answer]):
+    has_amounts: bool  # the result may be a tally
+    may_be_endless: bool  # the states may be, as a part of them can settle it
+
+    def finish(self, result: Any) -> Any:
+        """Check the result of a game, and ask of any stand-in what the answer needs."""
+
+    def of_paths(self, chances: Callable[..., dict[Any, Element]], program: Program) -> Answer:
+        """`chances` takes the options of `masses`."""
+
+    def of_chain(self, rules: ProgramRules, program: Program) -> Answer: ...
+
+
+class _NoCuts(Exception):
+    """Its message, if it has one, says why."""
+
+
+def solve(program: Program, question: Question[Answer], method: Method = "auto") -> Answer:
+    with program:
+        if method != "auto":
+            return (_by_paths if method == "paths" else _by_chain)(program, question)
+        try:
+            with limits.allow(**{name: min(most, getattr(limits.current(), name)) for name, most in FEW.items()}):
+                return _by_paths(program, question)
+        except TooLargeError as error:
+            if error.limit not in _OF_PATHS:
+                raise
+        try:
+            return _by_chain(program, question, needs_cuts=True)
+        except (GameProbError, _NoCuts) as error:
+            refusal = error
+        program.watch.check()
+        try:
+            return _by_paths(program, question)
+        except TooLargeError as error:
+            if isinstance(refusal, GameProbError):
+                raise refusal from None
+            raise (_reworded(error, str(refusal)) if str(refusal) else error) from None
+
+
+def _by_paths(program: Program, question: Question[Answer]) -> Answer:
+    def chances(finish: Any = None, **options: Any) -> dict[Any, Element]:
+        replayer = Replayer(program.watch, is_whole_game=True)
+        found = masses(replayer, program.replayable(replayer.rng, finish), **options)
+        program.check(is_strict=False)
+        return found
+
+    program.draws.before_each = lambda: None
+    while True:
+        program.restore()
+        with suppress(Revised):
+            return question.of_paths(chances, program)
+
+
+def _by_chain(program: Program, question: Question[Answer], *, needs_cuts: bool = False) -> Answer:
+    try:
+        machine = Machine(program, question.finish)
+    except NotRewritable as error:
+        raise _NoCuts(f"{program.name} {error}") from None
+    while machine.planner.refusal is None:
+        program.restore()
+        try:
+            compare_samples(program, machine, question.finish)
+            if needs_cuts and not machine.has_cut:
+                raise _NoCuts(machine.obstacle or "")
+            if not question.may_be_endless:
+                look_for_growth(program, machine)
+            return question.of_chain(ProgramRules(program, machine, has_amounts=question.has_amounts), program)
+        except Revised:
+            continue
+        except TooLargeError as error:
+            if error.limit in _OF_PATHS and machine.obstacle:
+                raise _reworded(error, machine.obstacle) from None
+            if error.limit in _OF_STATES:
+                raise _too_many_states(error, machine) from None
+            raise
+    raise machine.planner.refusal
+
+
+def _reworded(error: TooLargeError, obstacle: str) -> TooLargeError:
+    facts: Any = {name: getattr(error, name) for name in ("limit", "needed", "allowed")}
+    return TooLargeError(f"{obstacle}. So no paths can be merged, and {error.cause}", **facts)
+
+
+def _too_many_states(error: TooLargeError, machine: Machine) -> TooLargeError:
+    plans = sorted(machine.routines.plans(), key=lambda plan: -plan.count_values())[:3]
+    variables = ", ".join(f"{plan} with {plan.count_values():,}" for plan in plans if plan.count_values() > 1)
+    limit = error.limit or "states"
+    return TooLargeError(
+        f"the states of this program pass the limit of {error.allowed:,} on {limit}. The variables that have the most "
+        f"values are {variables}.",
+        advice="Keep less in them, or solve a smaller game",
+        options=("limit",),
+        limit=limit,
+        needed=error.needed,
+        allowed=error.allowed,
+    )

@@ -1,0 +1,1 @@
+"""What a state keeps of the variables of a program."""

@@ -1,0 +1,144 @@
+"""Freezes the variables of a program as their plans say."""
+
+import sys
+from collections import Counter, defaultdict, deque
+from operator import length_hint
+from typing import Any
+
+import sympy
+
+from gameprob.programs.freezing import SIMPLE, CannotFreeze, Form, Freezer, Thawer
+from gameprob.programs.states.histories import ListEnd, TextEnd
+from gameprob.programs.states.plans import FEW, Plan, StandIn
+from gameprob.programs.states.tallies import NUMBERS, Hidden, Tally, split
+from gameprob.programs.states.unordered import Bag, OrderlessSet
+from gameprob.replay.reals import Real
+
+__all__ = ["StateFreezer", "StateThawer"]
+
+_RANGE_WALK = type(iter(range(0)))
+
+
+class StateFreezer(Freezer):
+    """What the forms leave out is gathered beside them: the hidden parts of tallies, and real draws."""
+
+    def __init__(self, outside: dict[int, Form], *, tells_tuples_apart: bool) -> None:
+        super().__init__(outside, tells_tuples_apart=tells_tuples_apart)
+        self.hidden: list[Hidden] = []
+        self.hidden_plans: list[Plan] = []
+        self.reals: list[Real] = []
+        self.replacements: dict[int, StandIn] = {}  # for the lists with these ids
+        self.within: Plan  # of the variable that is being frozen
+
+    def freeze(self, value: Any, plan: Plan | None = None) -> Form:
+        kind = type(value)
+        if kind is int or kind is str:
+            if plan is None or (plan.is_whole and value in plan.seen):
+                return value
+            return self._amount(value, plan) if kind is int else self._text(value, plan)
+        return super().freeze(value, plan)
+
+    def first(self, value: Any, plan: Plan | None) -> Form:
+        kind = type(value)
+        if kind in NUMBERS or kind is Tally or kind is Real or issubclass(kind, sympy.Expr):
+            return self._amount(value, plan)
+        if self.replacements and id(value) in self.replacements:
+            return self._stand_in(value, self.replacements[id(value)], self.within)
+        if not issubclass(kind, StandIn):
+            return super().first(value, plan)
+        if kind is not TextEnd:
+            self.number(value)
+        elif plan is None:
+            value.give_up()
+        return value.frozen(self, plan)
+
+    def _amount(self, number: Any, plan: Plan | None) -> Form:
+        kind = type(number)
+        mark = None if kind is Tally or kind is Real else number
+        if plan is not None and plan.is_new(mark) and (parts := split(number, plan)):
+            self.hidden.append(parts[1])
+            self.hidden_plans.append(plan)
+            return StateThawer.tally, self.freeze(parts[0]), len(self.hidden) - 1, plan
+        if kind is Tally:
+            number.give_up()
+        if kind is Real:
+            self.reals.append(number)
+            return StateThawer.real, len(self.reals) - 1
+        form = number if kind is int else super().first(number, plan)
+        if plan is not None:
+            plan.count(form, sys.getsizeof(number) // 8, number)
+        return form
+
+    def _text(self, text: str, plan: Plan) -> Form:
+        if plan.is_new(len(text)):
+            return TextEnd(plan, text).frozen(self, plan)
+        plan.count(text, len(text), text)
+        return text
+
+    def _stand_in(self, value: Any, stand_in: StandIn, plan: Plan) -> Form:
+        self.number(value)
+        return stand_in.frozen(self, plan)
+
+    def _list(self, items: list[Any], plan: Plan | None) -> Form:
+        if plan is not None and plan.is_new(len(items)):
+            return self._stand_in(items, (Bag if plan.is_bag else ListEnd)(plan, items), plan)
+        return self._counted(items, super()._list, plan)
+
+    def _tuple(self, items: tuple[Any, ...], plan: Plan | None) -> Form:
+        return self._counted(items, super()._tuple, plan)
+
+    def _instance(self, value: Any, plan: Plan | None) -> Form:
+        if type(value) in (dict, Counter, defaultdict, deque):
+            return self._counted(value, super()._instance, plan)
+        return super()._instance(value, plan)
+
+    def _array(self, array: Any, plan: Plan | None) -> Form:
+        form = super()._array(array, plan)
+        if plan is not None and array.size > FEW:
+            plan.count(form, array.size, array)
+        return form
+
+    def _reduced(self, value: Any, plan: Plan | None) -> Form:
+        form = super()._reduced(value, plan)
+        if plan is not None and type(value) is _RANGE_WALK:
+            plan.count(form, 0, f"with {length_hint(value):,} rounds left")
+        return form
+
+    def _counted(self, items: Any, freeze: Any, plan: Plan | None) -> Form:
+        """A record may have any number of values, and so may a list of objects, since their parts are counted."""
+        before = len(self.numbers)
+        form = freeze(items, plan)
+        if plan is not None and len(items) > FEW:
+            plan.count(form if len(self.numbers) <= before + 1 else len(items), len(items), items)
+        return form
+
+    def _set(self, items: Any, plan: Plan | None) -> Form:
+        if type(items) is set:
+            plan = plan or self.within.part(set, "a set in {}")
+            if not plan.planner.allows_stand_ins:
+                raise CannotFreeze(items)
+            return self._stand_in(items, OrderlessSet(plan, items, list(items)), plan)
+        before = len(self.numbers), len(self.reals)
+        forms = tuple(items) if SIMPLE.issuperset(map(type, items)) else self.each(items, None)
+        if before != (len(self.numbers), len(self.reals)):
+            raise CannotFreeze(items)
+        if plan is not None:
+            plan.count(forms, len(forms), items)
+        return Thawer.constant, (forms, sys.getsizeof(items)), items  # itself, so that its order is kept
+
+
+class StateThawer(Thawer):
+    def __init__(self, reals: tuple[Any, ...]) -> None:
+        self.objects, self._reals = [], reals
+        self.unnumbered: list[StandIn] = []
+
+    def stand_ins(self) -> list[StandIn]:
+        """Those that it has made."""
+        return [value for value in self.objects if issubclass(type(value), StandIn)] + self.unnumbered
+
+    def tally(self, base: Form, place: int, plan: Plan) -> Tally:
+        self.unnumbered.append(tally := Tally(self.thaw(base), {(place, plan): 1}))
+        return tally
+
+    def real(self, place: int) -> Any:
+        return self._reals[place]

@@ -1,0 +1,203 @@
+"""The stand-in for a shuffled list. A card is drawn only when it is first read.
+
+Every order is as likely as any other, so a card that is face down is equally likely to be any that has not been seen.
+"""
+
+from collections.abc import Callable, Iterator, MutableSequence
+from typing import Any, NoReturn
+
+from gameprob.programs.freezing import Form, Freezer, PlainObject, Thawer
+from gameprob.programs.states.plans import Plan
+from gameprob.programs.states.unordered import Container, check_not_in_place, is_plain, spelling
+
+__all__ = ["Pile", "Stock"]
+
+_DOWN: Any = object()
+_FORGOTTEN: Any = object()
+
+
+class Stock:
+    """The items of one shuffle that have not been seen. `draw` gives the generator that picks among them."""
+
+    def __init__(self, unseen: list[Any], draw: Callable[[], Any]) -> None:
+        self.unseen, self.draw = unseen, draw
+
+    def take(self, secret: Any) -> Any:
+        rng = self.draw()
+        item = rng.choice(self.unseen) if secret is _DOWN else secret
+        alike = (k for k, own in enumerate(self.unseen) if own is item or (is_plain(own) and spelling(own) == spelling(item)))
+        return self.unseen.pop(next(alike))
+
+    def frozen(self, freezer: Freezer, plan: Plan) -> Form:
+        if id(self) in freezer.numbers:
+            return freezer.freeze(self)
+        freezer.number(self)
+        forms = freezer.each(self.unseen, None)
+        plan.count(forms, len(forms), self.unseen)
+        return _thaw_stock, forms, self.draw
+
+
+def _thaw_stock(thawer: Thawer, forms: tuple[Form, ...], draw: Callable[[], Any]) -> Stock:
+    stock: Stock = thawer.numbered(Stock([], draw))
+    stock.unseen = thawer.each(forms)
+    return stock
+
+
+class _Card:
+    """Several piles may hold it. It has a `secret` only in a sample game, which has really been shuffled."""
+
+    __slots__ = ("face", "secret", "stock")
+
+    def __init__(self, stock: Stock, face: Any = _DOWN, secret: Any = _DOWN) -> None:
+        self.stock, self.face, self.secret = stock, face, secret
+
+
+class _Cursor(PlainObject):
+    def __init__(self, pile: "Pile") -> None:
+        self.pile, self.place = pile, 0
+
+    def __iter__(self) -> "_Cursor":
+        return self
+
+    def __next__(self) -> Any:
+        if self.place >= len(self.pile):
+            raise StopIteration
+        self.place += 1
+        return self.pile[self.place - 1]
+
+
+class Pile(Container):
+    """Its items are cards, and whatever has been put in since the shuffle."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, plan: Plan, stock: Stock, count: int, secrets: list[Any] | None) -> "Pile":
+        return cls(plan, [_Card(stock, secret=secret) for secret in secrets or [_DOWN] * count])
+
+    def _read(self, item: Any) -> Any:
+        if type(item) is not _Card:
+            return item
+        if item.face is _DOWN:
+            item.face = item.stock.take(item.secret)
+        elif item.face is _FORGOTTEN:
+            self.plan.remembers = True
+            self.plan.planner.revise()
+        return item.face
+
+    def gathered(self) -> list[Any]:
+        """Its items in some order. Cards are turned only if it holds part of a stock."""
+        down = [item for item in self.items if type(item) is _Card and item.face is _DOWN]
+        if not (down and len(set(down)) == len(down) == len(down[0].stock.unseen)):
+            return list(self)
+        if any(card.stock is not down[0].stock for card in down):
+            return list(self)
+        others = [item for item in self.items if not (type(item) is _Card and item.face is _DOWN)]
+        return [*down[0].stock.unseen, *map(self._read, others)]
+
+    def builtin(self, function: Callable[..., Any]) -> Any:
+        return self.copy() if function is list else function(self)
+
+    def __getitem__(self, key: Any) -> Any:
+        return Pile(self.plan, self.items[key]) if type(key) is slice else self._read(self.items[key])
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self.items[key] = _items(value) if type(key) is slice else value
+
+    def __delitem__(self, key: Any) -> None:
+        del self.items[key]
+
+    def __iter__(self) -> Iterator[Any]:
+        return _Cursor(self)
+
+    def __eq__(self, other: object) -> bool:
+        return list(self) == other
+
+    def __ne__(self, other: object) -> bool:
+        return list(self) != other
+
+    def __hash__(self) -> NoReturn:
+        self.give_up()
+
+    def __add__(self, other: Any) -> "Pile":
+        return Pile(self.plan, self.items + (other.items if type(other) is Pile else other))
+
+    def __radd__(self, other: Any) -> "Pile":
+        check_not_in_place(self)
+        return Pile(self.plan, other + self.items)
+
+    def __iadd__(self, others: Any) -> "Pile":
+        self.extend(others)
+        return self
+
+    def copy(self) -> "Pile":
+        return self[:]  # type: ignore[no-any-return]
+
+    def pop(self, place: int = -1, /) -> Any:
+        return self._read(self.items.pop(place))
+
+    def insert(self, place: int, item: Any, /) -> None:
+        self.items.insert(place, item)
+
+    def append(self, item: Any, /) -> None:
+        self.items.append(item)
+
+    def extend(self, others: Any, /) -> None:
+        self.items.extend(_items(others))
+
+    def reverse(self) -> None:
+        self.items.reverse()
+
+    def clear(self) -> None:
+        self.items.clear()
+
+    def sort(self, **options: Any) -> None:
+        self.items = sorted(self, **options)
+
+    def __contains__(self, item: Any) -> bool:
+        return item in _Cursor(self)
+
+    def count(self, item: Any, /) -> int:
+        return self.gathered().count(item)
+
+    index, remove = MutableSequence.index, MutableSequence.remove
+
+    def frozen(self, freezer: Freezer, plan: Plan) -> Form:
+        forms = tuple(self._form(freezer, item) for item in self.items)
+        known = tuple(form for form in forms if not (type(form) is tuple and form[0] in (_thaw_down, Thawer.again)))
+        self.plan.part("read", "{}").count(known, len(known), "the cards that have been read, in their order")
+        return _thaw_pile, self.plan, forms
+
+    def _form(self, freezer: Freezer, item: Any) -> Form:
+        if type(item) is not _Card:
+            return freezer.freeze(item)
+        if item.face is not _DOWN:
+            return freezer.freeze(item.face) if self.plan.remembers else (_thaw_forgotten,)
+        if id(item) in freezer.numbers:
+            return freezer.freeze(item)
+        freezer.number(item)
+        stock = item.stock.frozen(freezer, self.plan)
+        return (_thaw_down, stock) if item.secret is _DOWN else (_thaw_down, stock, freezer.freeze(item.secret))
+
+
+MutableSequence.register(Pile)  # so that `match` asks it, and does not pass it over
+
+
+def _items(values: Any) -> list[Any]:
+    return list(values.items if type(values) is Pile else values)
+
+
+def _thaw_forgotten(thawer: Thawer) -> _Card:
+    return _Card(None, _FORGOTTEN)  # type: ignore[arg-type]
+
+
+def _thaw_down(thawer: Thawer, stock: Form, *secret: Form) -> _Card:
+    card: _Card = thawer.numbered(_Card(None))  # type: ignore[arg-type]
+    card.stock, card.secret, *_ = *thawer.each((stock, *secret)), _DOWN
+    return card
+
+
+def _thaw_pile(thawer: Thawer, plan: Plan, forms: tuple[Form, ...]) -> Pile:
+    pile: Pile = thawer.numbered(Pile(plan, []))
+    pile.items = thawer.each(forms)
+    return pile

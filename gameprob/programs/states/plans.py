@@ -1,0 +1,155 @@
+"""A *plan* says how much of one variable a state keeps.
+
+It starts by keeping as little as may do, and the program gets a *stand-in* for the value. A stand-in answers only what
+is sure from what was kept. Asked anything else, it revises the plan to keep more, and the work starts again. So a plan
+bears on how many states there are, and never on the answer. This is counterexample-guided abstraction refinement.
+"""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from gameprob import limits
+from gameprob.errors import GameProbError, TooLargeError, brief
+
+__all__ = ["Plan", "Planner", "Revised", "StandIn"]
+
+ITEMS_PER_VALUE = 25  # a long list counts as several values, since it costs as much
+FEW = 4  # items; up to these, a list or a tuple is a record, and each place in it has its own plan
+
+
+class Revised(BaseException):
+    """Ends the work, which must start again. The user's code may catch any `Exception`."""
+
+
+class Planner:
+    """What all the plans of one program share."""
+
+    def __init__(self, *, allows_stand_ins: bool) -> None:
+        self.allows_stand_ins = allows_stand_ins
+        self.revisions = 0  # this shows one that the user's code has caught
+        self.refusal: GameProbError | None = None
+        self.most_values: float = limits.current().values
+        self.before_giving_up: Callable[[], None] = lambda: None  # it may find a better revision
+
+    def revise(self) -> NoReturn:
+        self.revisions += 1
+        raise Revised
+
+    def refuse(self, error: GameProbError) -> NoReturn:
+        self.refusal = self.refusal or error
+        self.revise()
+
+
+@dataclass(eq=False, slots=True)
+class Plan:
+    planner: Planner
+    name: str
+    line: int
+    is_whole: bool = False  # nothing is left out; of a set, its order is kept
+    is_varied: bool = False  # it has had a second value, or a second length; until then it is kept whole
+    floor: int | None = None  # of a number: it is kept if it is below this
+    modulus: int = 1  # and its remainder is kept
+    raises: int = 0  # of the floor
+    tail: int = 0  # of a list or a string: the items that are kept at its end
+    has_sum: bool = False  # the sum of the others is kept
+    patterns: frozenset[str] = frozenset()  # whether each of these has occurred is kept
+    is_bag: bool = False  # in place of the end, all the items are kept, in no order
+    remembers: bool = False  # of a shuffled deck: the cards that have been read are kept
+    _first: Any = None
+    _parts: dict[Hashable, "Plan"] = field(default_factory=dict)
+    seen: set[Hashable] = field(default_factory=set)
+    _values: int = 0
+
+    def __post_init__(self) -> None:
+        self.is_whole |= not self.planner.allows_stand_ins
+
+    def __str__(self) -> str:
+        return f"{self.name} (line {self.line})"
+
+    def part(self, key: Hashable, pattern: str = "{}[{!r}]") -> "Plan":
+        """That of an item or an attribute."""
+        if (plan := self._parts.get(key)) is None:
+            plan = self._parts[key] = Plan(self.planner, pattern.format(self.name, key), self.line)
+        return plan
+
+    def items(self, count: int) -> list["Plan"]:
+        return [self.part(k) for k in range(count)] if count <= FEW else [self.any_item()] * count
+
+    def any_item(self) -> "Plan":
+        return self.part(..., "{}[...]")
+
+    def is_new(self, mark: Hashable) -> bool:
+        """Whether a stand-in is to take over, given the value or the length that it has now, or None for many."""
+        if self.is_whole or self.is_varied:
+            return not self.is_whole
+        if self._first is None:
+            self._first = mark
+        if mark is None or self._first != mark:
+            self.is_varied = True
+            self.planner.revise()
+        return False
+
+    def keep_whole(self) -> NoReturn:
+        self.is_whole = True
+        self.planner.revise()
+
+    def count(self, key: Hashable, size: int, value: Any) -> None:
+        """Note a value that a state keeps, and refuse a variable that has too many."""
+        if key not in self.seen:
+            self.seen.add(key)
+            self._values += 1 + size // ITEMS_PER_VALUE
+            if self._values > self.planner.most_values:
+                self.planner.refuse(self._too_many(value))
+
+    def count_values(self) -> int:
+        """Its own, or those of the part that has the most."""
+        return max([len(self.seen), *(part.count_values() for part in self._parts.values())])
+
+    def _too_many(self, value: Any) -> TooLargeError:
+        return TooLargeError(
+            f"the state must keep {self}, which has taken {len(self.seen):,} values, such as {brief(value)}. It may "
+            "have no bound.",
+            advice="Cap it, as in min(score, 100), or keep less in it. A count may be endless if it is only added to, "
+            "and a history if only its end is read. For a probability, pass digits=; for a walk, use RandomWalk",
+            options=("limit",),
+            limit="values",
+            needed=self._values,
+            allowed=int(self.planner.most_values),
+            line=self.line,
+        )
+
+
+class StandIn:
+    """Every operation that a subclass does not define gives up."""
+
+    __slots__ = ()
+    __array_ufunc__ = None  # NumPy's numbers then leave the operation to this class
+
+    def give_up(self) -> NoReturn:
+        """Revise the plan that it came from."""
+        raise NotImplementedError
+
+    def frozen(self, freezer: Any, plan: Plan) -> Any:
+        raise NotImplementedError
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """`isinstance` asks this."""
+        self.give_up()
+
+    def __getattr__(self, name: str) -> Any:
+        self.give_up()
+
+
+def _giving_up(self: StandIn, *arguments: Any, **options: Any) -> NoReturn:
+    self.give_up()
+
+
+_BINARY = ["add", "sub", "mul", "truediv", "floordiv", "mod", "divmod", "pow", "lshift", "rshift", "and", "or", "xor"]
+_OTHERS = (
+    "eq ne lt le gt ge hash bool neg pos abs invert int float complex index round trunc floor ceil str repr format "
+    "len iter reversed contains getitem setitem delitem reduce_ex"
+)
+for _name in [*_BINARY, *(f"r{name}" for name in _BINARY), *_OTHERS.split()]:
+    setattr(StandIn, f"__{_name}__", _giving_up)

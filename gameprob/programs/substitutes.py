@@ -1,0 +1,96 @@
+"""What rewritten code calls in place of some library functions, so that its values can be frozen, or be stand-ins."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from gameprob.programs.freezing import PlainObject
+from gameprob.programs.states.tallies import adds_in_turn
+from gameprob.programs.states.unordered import Container
+
+__all__ = ["SUBSTITUTES", "Helpers", "construct"]
+
+MOST_LISTED = 1_000  # combinations; more are left to itertools, and cannot be frozen
+
+
+def construct(kind: Any, /, *arguments: Any, **options: Any) -> Any:
+    """A call of a class, in a form that can be rewritten."""
+    made = object.__new__(kind)
+    made.__init__(*arguments, **options)
+    return made
+
+
+def _fold(name: str, parts: tuple[Any, ...], term: Any) -> tuple[Any, ...]:
+    """Terms whose sum, min or max is that of all so far."""
+    terms = (*parts, term)
+    if name != "sum":
+        return ((min if name == "min" else max)(terms),)
+    return (sum(terms),) if all(map(adds_in_turn, terms)) else terms
+
+
+class Helpers:
+    """What rewritten code needs, under names that the user cannot have taken."""
+
+    fold = staticmethod(_fold)
+    iter, next, list, set, dict = iter, next, list, set, dict
+    end = object()  # of a loop
+
+
+class _Count(PlainObject):
+    def __init__(self, start: Any = 0, step: Any = 1) -> None:
+        self.count, self.step = start, step
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __next__(self) -> Any:
+        count, self.count = self.count, self.count + self.step
+        return count
+
+
+class _Cycle(PlainObject):
+    def __init__(self, items: Iterable[Any]) -> None:
+        self.source: Iterator[Any] | None = iter(items)
+        self.items: list[Any] = []
+        self.place = 0
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __next__(self) -> Any:
+        for item in self.source or ():
+            self.items.append(item)
+            return item
+        self.source = None
+        if not self.items:
+            raise StopIteration
+        item, self.place = self.items[self.place], (self.place + 1) % len(self.items)
+        return item
+
+
+def _listed(function: Callable[..., Iterator[Any]]) -> Callable[..., Iterator[Any]]:
+    """For those that read their arguments at once."""
+
+    def listed(*arguments: Any, **options: Any) -> Iterator[Any]:
+        firsts = tuple(itertools.islice(walk := function(*arguments, **options), MOST_LISTED))
+        return iter(firsts) if len(firsts) < MOST_LISTED else itertools.chain(firsts, walk)
+
+    return listed
+
+
+def _asking_stand_ins(function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arguments: Any, **options: Any) -> Any:
+        if len(arguments) == 1 and not options and issubclass(type(arguments[0]), Container):
+            return arguments[0].builtin(function)
+        return function(*arguments, **options)
+
+    return call
+
+
+_FINITE = (itertools.product, itertools.permutations, itertools.combinations, itertools.combinations_with_replacement)
+SUBSTITUTES: dict[int, Callable[..., Any]] = {  # under the id of the original
+    id(itertools.count): _Count,
+    id(itertools.cycle): _Cycle,
+    **{id(function): _listed(function) for function in _FINITE},
+    **{id(function): _asking_stand_ins(function) for function in (len, sum, min, max, any, all, sorted, list, tuple, set)},
+}
