@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import sympy
 
-from gameprob.chains.chain import has_reals
 from gameprob.chains.total import Total
 from gameprob.distributions.distribution import Distribution, of_chances
 from gameprob.distributions.random_variable import exact_or_digits, read_exact
@@ -53,16 +52,15 @@ class _Question:
         self._has_view, self._has_given, self._digits = has_view, has_given, digits
 
     def _given(self, rules: ProgramRules) -> Any:
-        """As a target. All the chain is explored for it."""
+        """As a target."""
         if not self._has_given:
             return None
-        has_reals(rules.chain)
         if all(result is EXCLUDED for result in rules.results.values()):
             raise _never_given()
         return rules.counts
 
     def _total(self, rules: ProgramRules, program: Program) -> Total:
-        if not has_reals(rules.chain) and not self._has_given and rules.may_never_end():
+        if not rules.has_reals and not self._has_given and rules.may_never_end():
             raise UndefinedError(
                 f"{program.name} may never return, so its result has no mean or quantiles. Give each loop a way out; "
                 "or to condition on its returning, pass given=lambda result: True."
@@ -128,7 +126,6 @@ class Mean(_Question):
         return exact_or_digits(sum((chance * self._read(x) for x, chance in chances.items()), ZERO), self._digits)
 
     def of_chain(self, rules: ProgramRules, program: Program) -> sympy.Expr:
-        has_reals(rules.chain)
         for result in rules.results.values():
             self._read(0 if result is EXCLUDED else result)
         return self._total(rules, program).mean(digits=self._digits)
@@ -155,7 +152,6 @@ class Chances(_Question):
         return self._result(grouped(pairs, None), list(merged.values()))
 
     def of_chain(self, rules: ProgramRules, program: Program) -> Distribution | ResultDict | Total:
-        has_reals(rules.chain)
         given = self._given(rules)
         results = [result for result in rules.results.values() if result is not EXCLUDED]
         if not rules.open_ends:

@@ -42,7 +42,6 @@ class Arrival(NamedTuple):
     reals: tuple[Any, ...] = ()
     hidden: tuple[Hidden, ...] = ()
     plans: tuple[Plan, ...] = ()  # of the hidden parts
-    line: int | None = None
     result: Any = None
 
 
@@ -71,7 +70,6 @@ class Machine(Helpers):
         self.cuts: set[int] = set()
         self.has_cut = False
         self.obstacle: str | None = None  # why a cut could not be made
-        self.last_line: int | None = None
         self._most_statements = limits.current().statements
         if "id" in named:
             raise NotRewritable("calls id(), which changes as objects are frozen: compare them with is")
@@ -92,12 +90,16 @@ class Machine(Helpers):
             for stand_in in self._stand_ins_in(state, reals):
                 stand_in.give_up()
             raise
-        finally:
-            self.last_line = self.routines.line(self._frames) or self.last_line
         if self.planner.revisions != revisions:
             self.planner.revise()
         program.check(is_strict=True)
         return arrival
+
+    def line(self, state: Any) -> int | None:
+        return self.routines.line([label for label, _ in state[0]])
+
+    def _line(self) -> int:
+        return self.routines.line([frame.label for frame in self._frames]) or 0
 
     def _stand_ins_in(self, state: Any, reals: tuple[Any, ...]) -> Any:
         """Tallies come last, as they matter most."""
@@ -117,7 +119,8 @@ class Machine(Helpers):
             result = self._call(self.routines.known(played), played, *self._program.arguments())  # type: ignore[arg-type]
         else:
             self._frames, scratch = self._thaw(state, StateThawer(reals))
-            self._places.add(tuple(frame.label for frame in self._frames) if reals else None)
+            if reals:
+                self._places.add(tuple(frame.label for frame in self._frames))
             for variable, value in zip(self._program.scratch, scratch):
                 variable.set(value)
             result = self._resume(self._frames[-1])
@@ -140,7 +143,7 @@ class Machine(Helpers):
         self._frames[-1].label, self._callee = label, None
         self._fuel -= 1
         if not self._fuel:
-            what = f"the loop at line {self.routines.line(self._frames)}"
+            what = f"the loop at line {self._line()}"
             limits.check("statements", self._most_statements + 1, what, "Check that it ends")
         if self._has_drawn:
             self._candidate, self._is_statement = label, True
@@ -200,7 +203,7 @@ class Machine(Helpers):
             scratch = []
             for variable in self._program.scratch:
                 freezer.within = plan = self._scratch_plans.part(variable.name, "{1}")
-                plan.line = plan.line or self.routines.line(self._frames) or 0
+                plan.line = plan.line or self._line()
                 value = variable.get()
                 scratch.append(freezer.freeze(value, plan) if value is not UNSET else held(UNSET))
             state = frames, tuple(scratch), freezer.contents()
@@ -213,12 +216,12 @@ class Machine(Helpers):
             if place not in self._places or self._program.draws.rng.script.reals < self._reals_due:
                 self._places.add(place)
                 return
-        line, self.has_cut = self.routines.line(self._frames), True
-        raise _Cut(Arrival(state, tuple(freezer.reals), tuple(freezer.hidden), tuple(freezer.hidden_plans), line))
+        self.has_cut = True
+        raise _Cut(Arrival(state, tuple(freezer.reals), tuple(freezer.hidden), tuple(freezer.hidden_plans)))
 
     def _shuffle_plan(self, label: int) -> Plan:
         if label not in self._shuffle_plans:
-            self._shuffle_plans[label] = Plan(self.planner, "the shuffled list", self.routines.line(self._frames) or 0)
+            self._shuffle_plans[label] = Plan(self.planner, "the shuffled list", self._line())
         return self._shuffle_plans[label]
 
     def _pile(self, plan: Plan, items: Any, count: int) -> Pile:

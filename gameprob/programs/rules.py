@@ -6,20 +6,24 @@ back along the steps gives each hidden part of each state a *weight*, which is w
 result. A step then earns what it adds to each part, times that weight. A part that has no one weight is no tally.
 """
 
+import sys
 from collections import defaultdict
 from collections.abc import Hashable
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
 from gameprob import limits
-from gameprob.chains.chain import Chain
+from gameprob.chains.chain import Chain, has_reals
 from gameprob.exact.elements import read_element, to_sympy
 from gameprob.programs.machine import START, Arrival, Machine
 from gameprob.programs.program import EXCLUDED, Program
 from gameprob.programs.states.plans import Plan
 from gameprob.programs.states.tallies import Hidden, Tally
 from gameprob.replay.containers import types_in
+from gameprob.replay.paths import Replayer
 from gameprob.replay.reals import Real
+from gameprob.replay.sums import RealOutcome, masses
 
 __all__ = ["ProgramRules"]
 
@@ -31,7 +35,10 @@ _EARNING = "earning"
 class ProgramRules:
     """`results` has those of the ends that have been found, under their numbers. Of a tally, it has the base."""
 
-    def __init__(self, program: Program, machine: Machine, *, has_amounts: bool) -> None:
+    def __init__(self, program: Program, machine: Machine, *, has_amounts: bool, is_endless: bool) -> None:
+        """The rows of an endless chain are left to its engine, which paces its search by what they cost."""
+        self._replayer = None if is_endless else Replayer(program.watch, is_trusted=True)
+        self._places = [program.name]
         self._program, self._machine, self._has_amounts = program, machine, has_amounts
         self._numbers: dict[Hashable, int] = {START: 0}
         self._frozen: list[Any] = [START]
@@ -40,28 +47,37 @@ class ProgramRules:
         self.results: dict[int, Any] = {}
         self.open_ends: set[int] = set()  # whose results have a hidden part
         self.chain = Chain((program.name, 0), self._row, max_states=limits.current().states)
+        self.has_reals = not is_endless and has_reals(self.chain)
 
     def _row(self, state: State) -> Any:
         if state[0] is _EARNING:
             return {state[1]: 1}
-        return {} if state[1] in self.results else partial(self._step, self._program.roots, state)
+        if state[1] in self.results:
+            return {}
+        step = partial(self._step, self._program.roots, state)
+        if self._replayer is not None:
+            with suppress(RealOutcome):
+                return masses(self._replayer, step)
+        self._replayer = None  # reals are traced in a ring of the engine's own
+        return step
 
     def _step(self, roots: list[Any], state: State, rng: Any) -> State:
         """It is given the user's functions so that the explorer watches them."""
         arrival = self._machine.step(self._frozen[state[1]], state[2:], rng)
         number, hidden = self._end(arrival.result) if arrival.state is None else (self._cut(arrival), arrival.hidden)
-        after = ("end" if arrival.state is None else f"line {arrival.line}", number, *arrival.reals)
+        after = (self._places[number], number, *arrival.reals)
         if not self._has_amounts:
             return after
         self._sources[number].add((state[1], tuple(part.terms for part in hidden)))
         amounts = [part.constant for part in hidden]
         return (_EARNING, after, *map(_exactly, amounts)) if any(type(x) is Real or x != 0 for x in amounts) else after
 
-    def _cut(self, arrival: Arrival) -> int:
+    def _cut(self, arrival: Arrival, place: str | None = None) -> int:
         number = self._numbers.setdefault(arrival.state, len(self._frozen))
         if number == len(self._frozen):
             self._frozen.append(arrival.state)
             self._plans.append(arrival.plans)
+            self._places.append(place or sys.intern(f"line {self._machine.line(arrival.state)}"))
         return number
 
     def _end(self, result: Any) -> tuple[int, tuple[Hidden, ...]]:
@@ -70,7 +86,7 @@ class ProgramRules:
             tally = result if type(result) is Tally else Tally(result, {})
             result = 0.0 if type(tally.base) is Real else tally.base
             hidden = (tally.hidden(result),)
-        number = self._cut(Arrival((tuple(types_in([result])), bool(hidden), result)))
+        number = self._cut(Arrival((tuple(types_in([result])), bool(hidden), result)), "end")
         self.results[number] = result
         self.open_ends.update([number] * bool(hidden))
         return number, hidden

@@ -3,6 +3,8 @@
 from collections import Counter, deque
 from collections.abc import Iterator
 from enum import Enum
+from gc import get_referents
+from itertools import chain
 from operator import is_
 from types import CellType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -58,7 +60,14 @@ class _Attributes:
 
     def __init__(self, pattern: str, holder: Any, keys: list[str] | None = None) -> None:
         self._pattern, self._holder, self._keys = pattern, holder, keys
-        self._before = self._read()
+        self._before, self.is_cell = self._read(), type(holder) is CellType
+
+    def views(self) -> list[Any] | None:
+        """Collections that show any change, if there are such."""
+        holder = self._holder
+        if type(holder) in (CellType, dict, ModuleType) or fields_of(holder) is not getattr(holder, "__dict__", None):
+            return [vars(holder).values()] if isinstance(holder, type) else None
+        return [vars(holder), vars(holder).values()]
 
     def _read(self) -> dict[str, Any]:
         fields = _fields(self._holder)
@@ -84,12 +93,19 @@ class _Attributes:
 
 
 class _Items:
+    is_cell = False
+
     def __init__(self, name: str, container: Any) -> None:
         self._name, self._container = name, container
         self._base = next(base for base in CONTAINERS if isinstance(container, base))
         self._is_packed = self._base not in (list, dict, set, deque) and not getattr(container, "dtype", np.dtype(int)).hasobject
         self._before = self._read()
         self._copy = np.array(container) if self._base is np.ndarray else None
+
+    def views(self) -> list[Any] | None:
+        if self._base is dict:
+            return [dict.keys(self._container), dict.values(self._container)]
+        return [self._container] if type(self._container) in (list, set, deque) else None
 
     def _read(self) -> Any:
         container = self._container
@@ -149,9 +165,18 @@ class Snapshot:
                     self._parts.append(_Attributes(pattern + ".{}", value, sorted(stored)))
             elif surroundings.has_users_attributes(value):
                 self._parts.append(_Attributes(pattern + ".{}", value))
+        self._cells = [value for _, value in surroundings.objects.values() if type(value) is CellType]
+        self._views = [view for part in self._parts for view in part.views() or ()]
+        self._others = [part for part in self._parts if part.views() is None and not part.is_cell]
+        self._sizes, self._items = list(map(len, self._views)), list(self._each_item())
+
+    def _each_item(self) -> Iterator[Any]:
+        return chain(*self._views, get_referents(*self._cells), [UNSET])
 
     def changes(self) -> list[Change]:
-        return [change for part in self._parts if not part.is_same() for change in part.changes()]
+        """It is asked after every step, so it first looks at all that it can in loops that run in C."""
+        is_same = list(map(len, self._views)) == self._sizes and all(map(is_, self._each_item(), self._items))
+        return [change for part in (self._others if is_same else self._parts) if not part.is_same() for change in part.changes()]
 
     def restore(self) -> None:
         for part in self._parts:

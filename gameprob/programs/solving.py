@@ -87,7 +87,7 @@ def _by_paths(program: Program, question: Question[Answer]) -> Answer:
             return question.of_paths(chances, program)
 
 
-def _by_chain(program: Program, question: Question[Answer], *, needs_cuts: bool = False) -> Answer:
+def _by_chain(program: Program, question: Question[Answer], *, needs_cuts: bool = False, is_endless: bool = False) -> Answer:
     try:
         machine = Machine(program, question.finish)
     except NotRewritable as error:
@@ -98,9 +98,9 @@ def _by_chain(program: Program, question: Question[Answer], *, needs_cuts: bool 
             compare_samples(program, machine, question.finish)
             if needs_cuts and not machine.has_cut:
                 raise _NoCuts(machine.obstacle or "")
-            if not question.may_be_endless:
+            if not is_endless:
                 look_for_growth(program, machine)
-            return question.of_chain(ProgramRules(program, machine, has_amounts=question.has_amounts), program)
+            return question.of_chain(ProgramRules(program, machine, has_amounts=question.has_amounts, is_endless=is_endless), program)
         except Revised:
             continue
         except TooLargeError as error:
@@ -109,6 +109,8 @@ def _by_chain(program: Program, question: Question[Answer], *, needs_cuts: bool 
             if error.limit in _OF_STATES:
                 raise _too_many_states(error, machine) from None
             raise
+    if machine.planner.refusal.limit == "values" and question.may_be_endless and not is_endless:
+        return _by_chain(program, question, is_endless=True)
     raise machine.planner.refusal
 
 

@@ -1,7 +1,7 @@
 """The calls that are in progress, and their frozen form."""
 
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, starmap
 from types import CellType, FunctionType
 from typing import Any, NamedTuple
 
@@ -65,10 +65,10 @@ class Routines:
     def plans(self) -> Iterator[Plan]:
         return (plan for own in self._plans.values() for plan in own.values())
 
-    def line(self, frames: list[Frame]) -> int | None:
+    def line(self, labels: list[int]) -> int | None:
         """The innermost of the user's."""
-        own = (frame for frame in frames[::-1] if not is_library(frame.routine.namespace.get("__name__")))
-        return next((frame.routine.lines.get(frame.label) for frame in own), None)
+        own = (label for label in labels[::-1] if not is_library(self.at[label].namespace.get("__name__")))
+        return next((self.at[label].lines.get(label) for label in own), None)
 
     def _kept_at(self, label: int, is_waiting: bool) -> list[_Kept]:
         """Named variables come before temporaries, so that an object's plan is under its own name."""
@@ -104,7 +104,7 @@ class Routines:
         frames = []
         for depth, (label, forms) in enumerate(frozen, 1):
             routine = self.at[label]
-            cells = [CellType() for _ in routine.variables]
+            cells = list(starmap(CellType, [()] * len(routine.variables)))
             for (place, _, is_shared, _), form in zip(self._kept_at(label, depth < len(frozen)), forms):
                 cells[place] = thawer.thaw(form) if is_shared else thawer.variable(form)
             frames.append(Frame(routine, tuple(cells), label))

@@ -43,7 +43,9 @@ def differing_results(first: Any, second: Any) -> RulesError:
 class Replayer:
     """Serves one question, or all the states of one model. Call `check` before trusting what it gave."""
 
-    def __init__(self, watch: GeneratorWatch, *, ring: Ring | None = None, is_whole_game: bool = False) -> None:
+    def __init__(self, watch: GeneratorWatch, *, ring: Ring | None = None, is_whole_game: bool = False, is_trusted: bool = False) -> None:
+        """Where the function is trusted, something else watches its state, and only one path of each is replayed."""
+        self._is_trusted = is_trusted
         self.script = Script(ring or Ring(takes_symbols=True), is_whole_game)
         self._watch, self.check = watch, watch.check
         self.rng = ScriptedRandom(self.script)
@@ -90,7 +92,7 @@ class Replayer:
         if is_new:
             self._replay(self._watch.around(function, always=True), region, samples[:: -(-len(samples) // WATCHED)])
         more = random.Random(0).choices(samples, k=self._replays) if self._replays else []
-        self._replay(play, region, samples[::-1] + more)
+        self._replay(play, region, (samples[-1:] if self._is_trusted else samples[::-1]) + more)
         self._replays = 0
 
     def _replay(self, play: Play, region: Region, samples: list[Sample]) -> None:
