@@ -66,7 +66,9 @@ class _Question:
                 "or to condition on its returning, pass given=lambda result: True."
             )
         given, _ = self._given(rules), rules.weights
-        return rules.chain.total(rules.reward, payoff=lambda end: rules.result(end) if rules.counts(end) else 0, given=given)
+        return rules.chain.total(
+            rules.reward, payoff=lambda end: rules.result(end) if rules.counts(end) else 0, given=given
+        )
 
 
 class Probability(_Question):
@@ -155,7 +157,9 @@ class Chances(_Question):
         given = self._given(rules)
         results = [result for result in rules.results.values() if result is not EXCLUDED]
         if not rules.open_ends:
-            found = rules.chain.outcomes(by=lambda end: program.original(rules.result(end)), given=given, digits=self._digits)
+            found = rules.chain.outcomes(
+                by=lambda end: program.original(rules.result(end)), given=given, digits=self._digits
+            )
             firsts = {result: result for result in found}
             spellings = [x for x in map(program.original, results) if x in firsts and type(firsts[x]) is not type(x)]
             return found if self._digits else self._result(found, spellings)

@@ -25,7 +25,9 @@ def generator_taken(play: Callable[..., Any], names: set[str]) -> str | None:
             f"{brief(getattr(play, '__name__', play))} takes the arguments {', '.join(required)}, but play may take "
             "only rng. Give them their values, as in lambda: play(10, 0.5)."
         )
-    if not positional or (not required and positional[0].name != "rng" and positional[0].default is not positional[0].empty):
+    if not positional or (
+        not required and positional[0].name != "rng" and positional[0].default is not positional[0].empty
+    ):
         return None
     is_numpys = "Generator" in str(positional[0].annotation) or (names & _ONLY_NUMPYS and not names & _ONLY_PYTHONS)
     return "numpy" if is_numpys else "python"

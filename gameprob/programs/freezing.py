@@ -55,7 +55,7 @@ class PlainObject:
     """A class of ours whose objects are frozen as the user's are."""
 
 
-class _Same:
+class _Box:
     """Stands in a form for an object that equals only itself there, whatever its own `==` does."""
 
     __slots__ = ("value",)
@@ -63,16 +63,10 @@ class _Same:
     def __init__(self, value: Any) -> None:
         self.value = value
 
-    def __hash__(self) -> int:
-        return id(self.value)
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is _Same and self.value is other.value
-
 
 def held(value: Any) -> Form:
-    """The form that thaws into this very object."""
-    return Thawer.same, _Same(value)
+    """A form that thaws into this very object. It equals no other form, so keep it."""
+    return Thawer.unbox, _Box(value)
 
 
 def _is_named(value: Any) -> bool:
@@ -99,10 +93,6 @@ def fields_of(value: Any) -> dict[str, Any]:
         except AttributeError:
             continue
     return fields
-
-
-def _plans(plan: Plan | None, count: int) -> Iterable[Plan | None]:
-    return repeat(None) if plan is None else plan.items(count)
 
 
 class Freezer:
@@ -140,7 +130,14 @@ class Freezer:
         self._alive.append(value)
 
     def each(self, values: Any, plan: Plan | None) -> tuple[Form, ...]:
-        return tuple(map(self.freeze, values, _plans(plan, len(values))))
+        if plan is not None:
+            return tuple(map(self.freeze, values, plan.items(len(values))))
+        known = self.outside.get
+        return tuple([x if type(x) in SIMPLE else known(id(x)) or self.freeze(x) for x in values])
+
+    def hold(self, value: Any) -> Form:
+        """Count it as outside from now on."""
+        return self.outside.setdefault(id(value), held(value))
 
     def cell(self, cell: CellType, plan: Plan | None, *, is_live: bool) -> Form:
         """Its contents follow in `contents`, unless all that hold it have no more use for them."""
@@ -172,12 +169,12 @@ class Freezer:
 
     def _spelled(self, value: Any, plan: Plan | None) -> Form:
         """Equal floats may differ, as 0.0 and -0.0 do."""
-        return Thawer.constant, (type(value), repr(value)), _Same(value) if value != value else value
+        return (Thawer.constant, (type(value), repr(value)), value) if value == value else self.hold(value)
 
     def _held(self, value: Any, plan: Plan | None) -> Form:
         if isinstance(value, type) and not (is_library(value.__module__) or _is_named(value)):
             raise CannotFreeze(value)
-        return held(value)
+        return self.hold(value)
 
     def _made(self, value: Any, make: Callable[..., Any], parts: Any, plan: Plan | None) -> Form:
         """The form of `make(*parts)`."""
@@ -221,7 +218,10 @@ class Freezer:
             inner = self.each(tuple.__getitem__(value, slice(None)), plan)
             self._unmade.remove(id(value))
         elif base in (list, deque):
-            inner = self.each(list(base.__iter__(value)), plan), getattr(value, "maxlen", None) if base is deque else None
+            inner = (
+                self.each(list(base.__iter__(value)), plan),
+                getattr(value, "maxlen", None) if base is deque else None,
+            )
         elif base in _DICTS:
             inner = self.freeze(value.default_factory if base is defaultdict else None), self._items(value, plan)
         fields = fields_of(value)
@@ -229,21 +229,22 @@ class Freezer:
         return Thawer.instance, form, base, inner, tuple(fields), tuple(map(self.freeze, fields.values(), plans))
 
     def _function(self, function: FunctionType, plan: Plan | None) -> Form:
-        if is_library(function.__module__) and (not function.__closure__ or package_of(function.__module__) == "gameprob"):
-            return held(function)
+        if is_library(function.__module__) and (
+            not function.__closure__ or package_of(function.__module__) == "gameprob"
+        ):
+            return self.hold(function)
         code, cells = function.__code__, function.__closure__ or ()
         plans = repeat(None) if plan is None else [plan.part("." + name, "{}{}") for name in code.co_freevars]
         closure = tuple(map(self.freeze, cells, plans))
         self.number(function)
-        namespace = self.outside.get(id(function.__globals__)) or held(function.__globals__)
         extras = self.each((function.__defaults__, function.__kwdefaults__, vars(function) or None), None)
-        return Thawer.function, _Same(code), namespace, closure, function.__module__, extras
+        return Thawer.function, self.hold(code), self.hold(function.__globals__), closure, function.__module__, extras
 
     def _method(self, method: Any, plan: Plan | None) -> Form:
         if type(method) is MethodType:
             return Thawer.method, self.freeze(method.__func__), self.freeze(method.__self__, plan)
         if method.__self__ is None or type(method.__self__) is ModuleType:
-            return held(method)
+            return self.hold(method)
         return Thawer.attribute, self.freeze(method.__self__, plan), method.__name__
 
     def _array(self, array: Any, plan: Plan | None) -> Form:
@@ -266,7 +267,7 @@ class Freezer:
 
     def _reduced(self, value: Any, plan: Plan | None) -> Form:
         if _is_named(value):
-            return held(value)
+            return self.hold(value)
         if package_of(type(value).__module__) not in _REDUCED and not hasattr(type(value), "has_amounts_as_keys"):
             raise CannotFreeze(value)
         try:
@@ -343,7 +344,7 @@ class Thawer:
         return form[0](self, *form[1:]) if type(form) is tuple else form
 
     def each(self, forms: Iterable[Form]) -> list[Any]:
-        return [form[0](self, *form[1:]) if type(form) is tuple else form for form in forms]
+        return [x if type(x) is not tuple else x[1].value if x[0] is _UNBOX else x[0](self, *x[1:]) for x in forms]
 
     def numbered(self, value: Any) -> Any:
         self.objects.append(value)
@@ -357,8 +358,8 @@ class Thawer:
             if (value := self.thaw(form)) is not UNSET:
                 self.objects[number].cell_contents = value
 
-    def same(self, same: _Same) -> Any:
-        return same.value
+    def unbox(self, box: _Box) -> Any:
+        return box.value
 
     def again(self, number: int) -> Any:
         return self.objects[number]
@@ -367,7 +368,7 @@ class Thawer:
         return UNSET
 
     def constant(self, key: Any, value: Any) -> Any:
-        return value.value if type(value) is _Same else value
+        return value
 
     def cell(self) -> CellType:
         return self.numbered(CellType())  # type: ignore[no-any-return]
@@ -411,8 +412,10 @@ class Thawer:
             vars(value).update(fields)
         return value
 
-    def function(self, code: _Same, namespace: Form, closure: Any, module: str, extras: Any) -> FunctionType:
-        function = self.numbered(FunctionType(code.value, self.thaw(namespace), None, None, tuple(self.each(closure))))
+    def function(self, code: Form, namespace: Form, closure: Any, module: str, extras: Any) -> FunctionType:
+        function = self.numbered(
+            FunctionType(self.thaw(code), self.thaw(namespace), None, None, tuple(self.each(closure)))
+        )
         function.__defaults__, function.__kwdefaults__, attributes = self.each(extras)
         function.__module__ = module
         vars(function).update(attributes or {})
@@ -426,3 +429,6 @@ class Thawer:
 
     def array(self, shape: tuple[int, ...], dtype: Any, data: bytes) -> Any:
         return self.numbered(np.ndarray(shape, dtype, data).copy())
+
+
+_UNBOX = Thawer.unbox

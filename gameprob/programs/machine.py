@@ -64,6 +64,7 @@ class Machine(Helpers):
         self.routines.add(played)  # type: ignore[arg-type]
         values = [value for _, value in surroundings.objects.values()]
         self._outside = {id(value): held(value) for value in [*values, *program.generators, EXCLUDED]}
+        self._constants: dict[Any, Any] = {}
         self._scratch_plans = Plan(self.planner, "", 0)
         self._shuffle_plans: dict[int, Plan] = {}
         self._natives: set[Any] = set()  # the code of functions that cannot be rewritten
@@ -189,14 +190,16 @@ class Machine(Helpers):
             try:
                 self.routines.add(function)
             except NotRewritable as error:
-                self.obstacle = self.obstacle or f"{function.__name__} (line {function.__code__.co_firstlineno}) {error}"
+                self.obstacle = (
+                    self.obstacle or f"{function.__name__} (line {function.__code__.co_firstlineno}) {error}"
+                )
             else:
                 self.planner.revise()
         self._natives.add(function.__code__)
 
     def _cut(self, replacements: dict[int, StandIn] | None = None) -> None:
         """End the step here, unless the state cannot be frozen, or holds a real that may soon be dead."""
-        freezer = StateFreezer(self._outside, tells_tuples_apart=self._tells_tuples_apart)
+        freezer = StateFreezer(self._outside, self._constants, tells_tuples_apart=self._tells_tuples_apart)
         freezer.replacements = replacements or {}
         try:
             frames = self.routines.frozen(self._frames, freezer)
@@ -205,7 +208,7 @@ class Machine(Helpers):
                 freezer.within = plan = self._scratch_plans.part(variable.name, "{1}")
                 plan.line = plan.line or self._line()
                 value = variable.get()
-                scratch.append(freezer.freeze(value, plan) if value is not UNSET else held(UNSET))
+                scratch.append(freezer.freeze(value, plan) if value is not UNSET else freezer.hold(UNSET))
             state = frames, tuple(scratch), freezer.contents()
         except (Unfrozen, CannotFreeze) as error:
             cause = error if type(error) is Unfrozen else f"{freezer.within} leads to {error}"
@@ -233,7 +236,13 @@ class Machine(Helpers):
 
     def _sample(self, label: int, sample: Any, population: Any, k: Any, **options: Any) -> Any:
         plan, items = self._shuffle_plan(label), population.items if type(population) is Bag else population
-        if plan.is_whole or options or type(items) not in (list, tuple) or type(k) is not int or not 0 <= k <= len(items):
+        if (
+            plan.is_whole
+            or options
+            or type(items) not in (list, tuple)
+            or type(k) is not int
+            or not 0 <= k <= len(items)
+        ):
             return sample(population, k, **options)
         if math.perm(len(items), min(k, 9)) <= FEW_ORDERS:
             return sample(population, k)
@@ -245,7 +254,12 @@ class Machine(Helpers):
         plan = self._shuffle_plan(label)
         if type(x) is Pile:
             x.items = self._pile(x.plan, x.gathered(), len(x)).items
-        elif plan.is_whole or type(x) not in (list, Bag) or id(x) in self._outside or math.factorial(min(len(x), 9)) <= FEW_ORDERS:
+        elif (
+            plan.is_whole
+            or type(x) not in (list, Bag)
+            or id(x) in self._outside
+            or math.factorial(min(len(x), 9)) <= FEW_ORDERS
+        ):
             shuffle(x)
         else:
             frame = self._frames[-1]

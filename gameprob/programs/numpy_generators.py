@@ -159,6 +159,8 @@ class NumpyGenerator(_Numpy):
     def __init__(self, draws: Draws) -> None:
         super().__init__(draws, np.random.default_rng(0))
 
-    def integers(self, low: Any, high: Any = None, size: Any = None, dtype: Any = np.int64, endpoint: bool = False) -> Any:
+    def integers(
+        self, low: Any, high: Any = None, size: Any = None, dtype: Any = np.int64, endpoint: bool = False
+    ) -> Any:
         like = self._like("integers", low, high, size=size, dtype=dtype, endpoint=endpoint)
         return self._integers(like, low, high, bool(endpoint))

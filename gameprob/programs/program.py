@@ -50,7 +50,9 @@ class Program:
 
     def __init__(self, play: Function, given: Function | None, view: Function | None) -> None:
         self.draws = draws = Draws()
-        self.generators = Generators(PythonRandom(draws), NumpyRandomState(draws), NumpyGenerator(draws), draws.check_unseeded)
+        self.generators = Generators(
+            PythonRandom(draws), NumpyRandomState(draws), NumpyGenerator(draws), draws.check_unseeded
+        )
         self.surroundings = Surroundings(roots := [play, given, view])
         self.name = getattr(play, "__name__", "play")
         self._takes = generator_taken(play, self.surroundings.names)
@@ -90,7 +92,9 @@ class Program:
         self.draws.rng = rng
 
         def replay(rng: Any) -> Any:
-            result = self.run(played, play, arguments, given, view) if self.scratch else played(play, arguments, given, view)
+            result = (
+                self.run(played, play, arguments, given, view) if self.scratch else played(play, arguments, given, view)
+            )
             self._runs += 1
             if self._runs >= self._due:
                 self._due += 1 + self._runs // 32

@@ -102,7 +102,12 @@ class Redirection:
     def _replaced(self, value: Any) -> Any:
         """What takes the place of a generator, or of a library's way to one. Anything else stays."""
         python, legacy, numpy, on_seed = self._generators
-        kinds = {random.Random: python, random.SystemRandom: python, np.random.RandomState: legacy, np.random.Generator: numpy}
+        kinds = {
+            random.Random: python,
+            random.SystemRandom: python,
+            np.random.RandomState: legacy,
+            np.random.Generator: numpy,
+        }
         if type(value) in kinds:
             return kinds[type(value)]
         if value is random or value is np.random or (value is np and "random" in self._surroundings.names):
@@ -149,7 +154,9 @@ class Redirection:
         surroundings = self._surroundings
         if not replaced:
             return set()
-        modules = [x for _, x in surroundings.objects.values() if type(x) is ModuleType and surroundings.is_users(x.__name__)]
+        modules = [
+            x for _, x in surroundings.objects.values() if type(x) is ModuleType and surroundings.is_users(x.__name__)
+        ]
         stored = surroundings.named_by(*SETS_GLOBAL, *SETS_ATTRIBUTE * bool(modules))
         sharers = [id(module) for module in modules if not stored.isdisjoint(vars(module))]
         for function in surroundings.functions:
@@ -185,12 +192,19 @@ class Redirection:
             copies[id(kind)] = _empty_class(kind, copies)
         shared = {key: value for key, (_, value) in surroundings.objects.items() if key not in marked}
         copier = _Copier({key: held(value) for key, value in (shared | copies).items()}, tells_tuples_apart=True)
-        places = [(copies[id(x)], name, x[name]) for x in namespaces for name in x if id(x[name]) in marked or id(x[name]) in replaced]
+        places = [
+            (copies[id(x)], name, x[name])
+            for x in namespaces
+            for name in x
+            if id(x[name]) in marked or id(x[name]) in replaced
+        ]
         places += [(copies[id(kind)], name, value) for kind in classes for name, value in _own_attributes(kind)]
         try:
             forms = copier.each([*self.roots, *(value for _, _, value in places)], None), copier.contents()
         except CannotFreeze as error:
-            raise RulesError(f"the function reaches a generator through {error}, which cannot be followed. {_PASS_RNG}") from None
+            raise RulesError(
+                f"the function reaches a generator through {error}, which cannot be followed. {_PASS_RNG}"
+            ) from None
         values = (thawer := Thawer()).each(forms[0])
         thawer.contents(forms[1])
         self.roots, values = values[: len(self.roots)], values[len(self.roots) :]
@@ -214,11 +228,15 @@ _PASS_RNG = "Give the function an argument rng, draw only from that, and pass it
 
 
 def _own_attributes(kind: type) -> list[tuple[str, Any]]:
-    return [item for item in vars(kind).items() if item[0] not in _NOT_COPIED and type(item[1]) is not MemberDescriptorType]
+    return [
+        item for item in vars(kind).items() if item[0] not in _NOT_COPIED and type(item[1]) is not MemberDescriptorType
+    ]
 
 
 def _empty_class(kind: type, copies: dict[int, Any]) -> type:
-    if type(kind) not in (type, ABCMeta) or any(id(base) in copies and not isinstance(copies[id(base)], type) for base in kind.__bases__):
+    if type(kind) not in (type, ABCMeta) or any(
+        id(base) in copies and not isinstance(copies[id(base)], type) for base in kind.__bases__
+    ):
         raise RulesError(f"the class {kind.__name__} draws or prints in a way that cannot be followed. {_PASS_RNG}")
     entries = {name: vars(kind)[name] for name in ("__slots__", "__module__", "__doc__") if name in vars(kind)}
     bases = tuple(copies.get(id(base), base) for base in kind.__bases__)

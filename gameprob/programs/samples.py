@@ -24,7 +24,17 @@ __all__ = ["compare_samples", "look_for_growth"]
 
 GAMES, DRAWS = 100, 4_000  # it stops after either
 SHORT, LONG = 150, 5_000  # draws in one game; one is played for long if none has ended
-HABITS = [(0.0,), (0.999,), (0.5,), (0.3,), (0.7,), (0.0, 0.999), (0.999, 0.0, 0.0), (0.2, 0.6, 0.45), (0.9, 0.4, 0.1, 0.6)]
+HABITS = [
+    (0.0,),
+    (0.999,),
+    (0.5,),
+    (0.3,),
+    (0.7,),
+    (0.0, 0.999),
+    (0.999, 0.0, 0.0),
+    (0.2, 0.6, 0.45),
+    (0.9, 0.4, 0.1, 0.6),
+]
 _CUT_SHORT = object()
 
 
@@ -67,7 +77,11 @@ class _Samples:
         steps = script.steps.copy()
         try:
             found = self._outcome(self._rewritten)
-            difference = None if _agree(expected, found) and len(script.steps) == len(steps) else f"gave {brief(found)}, not {brief(expected)}"
+            difference = (
+                None
+                if _agree(expected, found) and len(script.steps) == len(steps)
+                else f"gave {brief(found)}, not {brief(expected)}"
+            )
         except RulesError as error:
             difference = f"failed: {error.cause}"
         if difference is not None:
@@ -107,7 +121,12 @@ def _agree(expected: Any, found: Any) -> bool:
         return False
     gap = sympy.expand(gap) if isinstance(gap, sympy.Expr) else gap
     is_rounded = float in (type(expected), type(found)) or type(expected).__name__ == "float64"
-    return gap == 0 or (is_rounded and type(gap).__name__ != "RealDraw" and isinstance(gap, Real) and abs(gap) <= 1e-9 * max(1, abs(expected)))
+    return gap == 0 or (
+        is_rounded
+        and type(gap).__name__ != "RealDraw"
+        and isinstance(gap, Real)
+        and abs(gap) <= 1e-9 * max(1, abs(expected))
+    )
 
 
 def compare_samples(program: Program, machine: Machine, finish: Callable[[Any], Any]) -> None:

@@ -98,7 +98,9 @@ class _Items:
     def __init__(self, name: str, container: Any) -> None:
         self._name, self._container = name, container
         self._base = next(base for base in CONTAINERS if isinstance(container, base))
-        self._is_packed = self._base not in (list, dict, set, deque) and not getattr(container, "dtype", np.dtype(int)).hasobject
+        self._is_packed = (
+            self._base not in (list, dict, set, deque) and not getattr(container, "dtype", np.dtype(int)).hasobject
+        )
         self._before = self._read()
         self._copy = np.array(container) if self._base is np.ndarray else None
 
@@ -117,7 +119,11 @@ class _Items:
 
     def is_same(self) -> bool:
         now = self._read()
-        return now == self._before if self._is_packed else len(now) == len(self._before) and all(map(is_, now, self._before))
+        return (
+            now == self._before
+            if self._is_packed
+            else len(now) == len(self._before) and all(map(is_, now, self._before))
+        )
 
     def changes(self) -> Iterator[Change]:
         if self.is_same():
@@ -176,7 +182,12 @@ class Snapshot:
     def changes(self) -> list[Change]:
         """It is asked after every step, so it first looks at all that it can in loops that run in C."""
         is_same = list(map(len, self._views)) == self._sizes and all(map(is_, self._each_item(), self._items))
-        return [change for part in (self._others if is_same else self._parts) if not part.is_same() for change in part.changes()]
+        return [
+            change
+            for part in (self._others if is_same else self._parts)
+            if not part.is_same()
+            for change in part.changes()
+        ]
 
     def restore(self) -> None:
         for part in self._parts:

@@ -87,7 +87,9 @@ def _by_paths(program: Program, question: Question[Answer]) -> Answer:
             return question.of_paths(chances, program)
 
 
-def _by_chain(program: Program, question: Question[Answer], *, needs_cuts: bool = False, is_endless: bool = False) -> Answer:
+def _by_chain(
+    program: Program, question: Question[Answer], *, needs_cuts: bool = False, is_endless: bool = False
+) -> Answer:
     try:
         machine = Machine(program, question.finish)
     except NotRewritable as error:
@@ -100,7 +102,9 @@ def _by_chain(program: Program, question: Question[Answer], *, needs_cuts: bool 
                 raise _NoCuts(machine.obstacle or "")
             if not is_endless:
                 look_for_growth(program, machine)
-            return question.of_chain(ProgramRules(program, machine, has_amounts=question.has_amounts, is_endless=is_endless), program)
+            return question.of_chain(
+                ProgramRules(program, machine, has_amounts=question.has_amounts, is_endless=is_endless), program
+            )
         except Revised:
             continue
         except TooLargeError as error:

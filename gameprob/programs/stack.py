@@ -59,7 +59,9 @@ class Routines:
         self._routines[self._key(function)] = routine, function.__code__
         self.at |= dict.fromkeys([routine.start, *routine.lines], routine)
         self._plans[routine] = {name: Plan(self._planner, *origin) for name, origin in routine.origins.items()}
-        self._plans[routine]["<depth>"] = Plan(self._planner, f"the calls of {routine.name} that are in progress", function.__code__.co_firstlineno)
+        self._plans[routine]["<depth>"] = Plan(
+            self._planner, f"the calls of {routine.name} that are in progress", function.__code__.co_firstlineno
+        )
         return routine
 
     def plans(self) -> Iterator[Plan]:
@@ -90,7 +92,10 @@ class Routines:
             for place, plan, is_shared, is_live in self._kept_at(frame.label, frame is not frames[-1]):
                 freezer.within, cell = plan, frame.cells[place]
                 try:
-                    forms.append(freezer.cell(cell, plan, is_live=is_live) if is_shared else freezer.variable(cell, plan))
+                    if is_shared:
+                        forms.append(freezer.cell(cell, plan, is_live=is_live))
+                    else:
+                        forms.append(freezer.variable(cell, plan))
                 except CannotFreeze as error:
                     raise Unfrozen(f"{plan} holds {error}") from None
                 except RecursionError:
@@ -106,7 +111,10 @@ class Routines:
             routine = self.at[label]
             cells = list(starmap(CellType, [()] * len(routine.variables)))
             for (place, _, is_shared, _), form in zip(self._kept_at(label, depth < len(frozen)), forms):
-                cells[place] = thawer.thaw(form) if is_shared else thawer.variable(form)
+                if type(form) is not tuple:
+                    cells[place].cell_contents = form
+                else:
+                    cells[place] = thawer.thaw(form) if is_shared else thawer.variable(form)
             frames.append(Frame(routine, tuple(cells), label))
         return frames
 

@@ -82,6 +82,11 @@ def _asking_stand_ins(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*arguments: Any, **options: Any) -> Any:
         if len(arguments) == 1 and not options and issubclass(type(arguments[0]), Container):
             return arguments[0].builtin(function)
+        if function is sorted and len(arguments) == 1 and [*options] == ["reverse"]:
+            items = arguments[0]
+            return sorted(
+                call(items) if issubclass(type(items), Container) and items.is_orderless else items, **options
+            )
         return function(*arguments, **options)
 
     return call
@@ -92,5 +97,8 @@ SUBSTITUTES: dict[int, Callable[..., Any]] = {  # under the id of the original
     id(itertools.count): _Count,
     id(itertools.cycle): _Cycle,
     **{id(function): _listed(function) for function in _FINITE},
-    **{id(function): _asking_stand_ins(function) for function in (len, sum, min, max, any, all, sorted, list, tuple, set)},
+    **{
+        id(function): _asking_stand_ins(function)
+        for function in (len, sum, min, max, any, all, sorted, list, tuple, set)
+    },
 }

@@ -41,7 +41,9 @@ _PASSED_THROUGH = frozenset({"random", "secrets", "uuid", "abc", "numpy", "scipy
 class GeneratorWatch:
     """It watches from `start` to `check`, or within a `with` block."""
 
-    def __init__(self, *functions: Any, who: str = "the function", advice: str = FROM_RNG, is_redirected: bool = False) -> None:
+    def __init__(
+        self, *functions: Any, who: str = "the function", advice: str = FROM_RNG, is_redirected: bool = False
+    ) -> None:
         """Where the functions are redirected, the names of `random` and NumPy's generators lead to ours."""
         self._makers = _OTHER_MAKERS if is_redirected else _MAKERS
         self.reach, self._who, self._advice = Reach(), who, advice

@@ -43,7 +43,9 @@ def differing_results(first: Any, second: Any) -> RulesError:
 class Replayer:
     """Serves one question, or all the states of one model. Call `check` before trusting what it gave."""
 
-    def __init__(self, watch: GeneratorWatch, *, ring: Ring | None = None, is_whole_game: bool = False, is_trusted: bool = False) -> None:
+    def __init__(
+        self, watch: GeneratorWatch, *, ring: Ring | None = None, is_whole_game: bool = False, is_trusted: bool = False
+    ) -> None:
         """Where the function is trusted, something else watches its state, and only one path of each is replayed."""
         self._is_trusted = is_trusted
         self.script = Script(ring or Ring(takes_symbols=True), is_whole_game)

@@ -116,7 +116,12 @@ class Expressions(Layout):
         iterator = self.temporary(hook("iter", self.value(items)), items)
         self.begin(head := self.new_block())
         self.stop(is_statement=True)
-        self.emit(assignment(item := self.variable(self.text(target)), hook("next", load(iterator), end := ast.Attribute(load(MACHINE), "end", ast.Load()))))
+        self.emit(
+            assignment(
+                item := self.variable(self.text(target)),
+                hook("next", load(iterator), end := ast.Attribute(load(MACHINE), "end", ast.Load())),
+            )
+        )
         self.unless(ast.Compare(load(item), [ast.IsNot()], [end]), done)
         self.emit(ast.Assign([target], load(item)))
         return head
@@ -134,7 +139,9 @@ class Expressions(Layout):
         """Its variables become ours, so nothing that outlasts it may refer to them."""
         parts = list(ast.walk(node))
         consumed = [node, *(part.args[0] for part in parts if isinstance(part, ast.Call) and self._consumer(part))]
-        return not any(isinstance(x, ast.Lambda) or (isinstance(x, ast.GeneratorExp) and x not in consumed) for x in parts)
+        return not any(
+            isinstance(x, ast.Lambda) or (isinstance(x, ast.GeneratorExp) and x not in consumed) for x in parts
+        )
 
     def _is_worth(self, node: Any) -> bool:
         return any(map(has_call, ast.iter_child_nodes(node))) and self._may_unroll(node)
@@ -167,7 +174,10 @@ class Expressions(Layout):
                 key, item = self._in_order([node.key, node.value])
                 self.emit(ast.Assign([ast.Subscript(result, self.kept(key, node.key), ast.Store())], item))
             else:
-                item, add = self.value(node.elt), ast.Attribute(result, "add" if kind == "set" else "append", ast.Load())
+                item, add = (
+                    self.value(node.elt),
+                    ast.Attribute(result, "add" if kind == "set" else "append", ast.Load()),
+                )
                 self.emit(ast.Expr(ast.Call(add, [item], [])))
 
         self._unrolled(node, take)
@@ -179,7 +189,9 @@ class Expressions(Layout):
             return self.call(call.func, [self._collected(items)], [])
         if consumer in _FOLDS:
             name, parts = ast.Constant(consumer.__name__), self.temporary(ast.Tuple([], ast.Load()), call)
-            self._unrolled(items, lambda: self.emit(assignment(parts, hook("fold", name, load(parts), self.value(items.elt)))))
+            self._unrolled(
+                items, lambda: self.emit(assignment(parts, hook("fold", name, load(parts), self.value(items.elt))))
+            )
             return self.call(call.func, [load(parts)], [])
         result, end = self.temporary(ast.Constant(consumer is all), call), self.new_block()
 

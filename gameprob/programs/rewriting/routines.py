@@ -135,7 +135,9 @@ class Routine:
         self.variables = self.body.co_freevars
         self.result = self.variables.index(RESULT)
 
-    def cells(self, function: FunctionType, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[CellType, ...]:
+    def cells(
+        self, function: FunctionType, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> tuple[CellType, ...]:
         """Of a new call of a function that has this code."""
         closure = function.__closure__
         binder = FunctionType(self._binder, self.namespace, None, function.__defaults__, closure)

@@ -62,7 +62,9 @@ def definition_of(code: CodeType) -> Definition:
     try:
         tree = _parsed("".join(inspect.findsource(code)[0]))
     except OSError:
-        raise NotRewritable("has no source that Python can find: define it in a file, IPython or a notebook, and give it arguments with functools.partial") from None
+        raise NotRewritable(
+            "has no source that Python can find: define it in a file, IPython or a notebook, and give it arguments with functools.partial"
+        ) from None
     except SyntaxError:
         tree = ast.Module([], [])
     for statement in tree.body:

@@ -155,4 +155,6 @@ class Statements(Expressions):
 def _adds_to_call(node: ast.expr) -> bool:
     if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add)):
         return False
-    return isinstance(node.right, ast.Call) or (isinstance(node.left, ast.Call) and isinstance(node.right, ast.Constant))
+    return isinstance(node.right, ast.Call) or (
+        isinstance(node.left, ast.Call) and isinstance(node.right, ast.Constant)
+    )

@@ -2,7 +2,6 @@
 
 import sys
 from collections import Counter, defaultdict, deque
-from operator import length_hint
 from typing import Any
 
 import sympy
@@ -10,7 +9,7 @@ import sympy
 from gameprob.programs.freezing import SIMPLE, CannotFreeze, Form, Freezer, Thawer
 from gameprob.programs.states.histories import ListEnd, TextEnd
 from gameprob.programs.states.plans import FEW, Plan, StandIn
-from gameprob.programs.states.tallies import NUMBERS, Hidden, Tally, split
+from gameprob.programs.states.tallies import INTEGERS, NUMBERS, Hidden, Tally, split
 from gameprob.programs.states.unordered import Bag, OrderlessSet
 from gameprob.replay.reals import Real
 
@@ -22,8 +21,11 @@ _RANGE_WALK = type(iter(range(0)))
 class StateFreezer(Freezer):
     """What the forms leave out is gathered beside them: the hidden parts of tallies, and real draws."""
 
-    def __init__(self, outside: dict[int, Form], *, tells_tuples_apart: bool) -> None:
+    def __init__(self, outside: dict[int, Form], constants: dict[Form, Form], *, tells_tuples_apart: bool) -> None:
+        """All the freezers of a program share the two dicts, and add to them."""
         super().__init__(outside, tells_tuples_apart=tells_tuples_apart)
+        self._constants = constants
+        self._leaders: dict[Plan, Any] = {}
         self.hidden: list[Hidden] = []
         self.hidden_plans: list[Plan] = []
         self.reals: list[Real] = []
@@ -33,7 +35,7 @@ class StateFreezer(Freezer):
     def freeze(self, value: Any, plan: Plan | None = None) -> Form:
         kind = type(value)
         if kind is int or kind is str:
-            if plan is None or (plan.is_whole and value in plan.seen):
+            if plan is None or value in plan.seen:
                 return value
             return self._amount(value, plan) if kind is int else self._text(value, plan)
         return super().freeze(value, plan)
@@ -55,10 +57,8 @@ class StateFreezer(Freezer):
     def _amount(self, number: Any, plan: Plan | None) -> Form:
         kind = type(number)
         mark = None if kind is Tally or kind is Real else number
-        if plan is not None and plan.is_new(mark) and (parts := split(number, plan)):
-            self.hidden.append(parts[1])
-            self.hidden_plans.append(plan)
-            return StateThawer.tally, self.freeze(parts[0]), len(self.hidden) - 1, plan
+        if plan is not None and plan.is_new(mark) and (form := self._tally(number, plan)):
+            return form
         if kind is Tally:
             number.give_up()
         if kind is Real:
@@ -66,8 +66,28 @@ class StateFreezer(Freezer):
             return StateThawer.real, len(self.reals) - 1
         form = number if kind is int else super().first(number, plan)
         if plan is not None:
-            plan.count(form, sys.getsizeof(number) // 8, number)
+            plan.count((form,) if plan.rivals else form, sys.getsizeof(number) // 8, number)  # a rival needs its leader
         return form
+
+    def _tally(self, number: Any, plan: Plan) -> Form | None:
+        """None if the number is kept whole. Rivals share the hidden part of the first of them."""
+        leader = next((self._leaders[rival] for rival in plan.rivals if rival in self._leaders), plan)
+        if leader is None:
+            return None
+        if leader is not plan:
+            part, place, plan = leader
+            if type(base := number - part) not in INTEGERS:
+                plan.keep_whole()
+            plan.part(plan.rivals, "the lead of {}").count(base, 0, base)
+            return StateThawer.tally, self.freeze(base), place, plan
+        if (parts := split(number, plan)) is None:
+            self._leaders[plan] = None
+            return None
+        self.hidden.append(parts[1])
+        self.hidden_plans.append(plan)
+        if plan.rivals:
+            self._leaders[plan] = number - parts[0], len(self.hidden) - 1, plan
+        return StateThawer.tally, self.freeze(parts[0]), len(self.hidden) - 1, plan
 
     def _text(self, text: str, plan: Plan) -> Form:
         if plan.is_new(len(text)):
@@ -85,7 +105,15 @@ class StateFreezer(Freezer):
         return self._counted(items, super()._list, plan)
 
     def _tuple(self, items: tuple[Any, ...], plan: Plan | None) -> Form:
-        return self._counted(items, super()._tuple, plan)
+        if plan is not None or self._tells_tuples_apart:
+            return self._counted(items, super()._tuple, plan)
+        before = len(self.numbers), len(self.reals)
+        form = super()._tuple(items, None)
+        if before != (len(self.numbers), len(self.reals)):
+            return form
+        if form not in self._constants:  # such as a card, which is then never taken apart again
+            self._constants[form] = self.hold(items)
+        return self._constants[form]
 
     def _instance(self, value: Any, plan: Plan | None) -> Form:
         if type(value) in (dict, Counter, defaultdict, deque):
@@ -99,10 +127,14 @@ class StateFreezer(Freezer):
         return form
 
     def _reduced(self, value: Any, plan: Plan | None) -> Form:
-        form = super()._reduced(value, plan)
-        if plan is not None and type(value) is _RANGE_WALK:
-            plan.count(form, 0, f"with {length_hint(value):,} rounds left")
-        return form
+        if type(value) is not _RANGE_WALK:
+            return super()._reduced(value, plan)
+        self.number(value)
+        _, [whole], done = value.__reduce__()
+        rest = whole[done:]
+        if plan is not None:
+            plan.count(rest, 0, rest)
+        return StateThawer.walk, rest
 
     def _counted(self, items: Any, freeze: Any, plan: Plan | None) -> Form:
         """A record may have any number of values, and so may a list of objects, since their parts are counted."""
@@ -139,6 +171,9 @@ class StateThawer(Thawer):
     def tally(self, base: Form, place: int, plan: Plan) -> Tally:
         self.unnumbered.append(tally := Tally(self.thaw(base), {(place, plan): 1}))
         return tally
+
+    def walk(self, rest: range) -> Any:
+        return self.numbered(iter(rest))
 
     def real(self, place: int) -> Any:
         return self._reals[place]

@@ -41,7 +41,9 @@ class _End(Container):
 
     def __getitem__(self, key: Any) -> Any:
         start, stop, step = (key.start, key.stop, key.step) if type(key) is slice else (key, None, None)
-        if not (type(start) is int and start < 0 and step is None and (stop is None or (type(stop) is int and stop < 0))):
+        if not (
+            type(start) is int and start < 0 and step is None and (stop is None or (type(stop) is int and stop < 0))
+        ):
             self.give_up()
         return self._end(-start)[key]
 

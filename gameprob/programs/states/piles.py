@@ -3,12 +3,14 @@
 Every order is as likely as any other, so a card that is face down is equally likely to be any that has not been seen.
 """
 
+import operator
 from collections.abc import Callable, Iterator, MutableSequence
+from itertools import groupby
 from typing import Any, NoReturn
 
 from gameprob.programs.freezing import Form, Freezer, PlainObject, Thawer
 from gameprob.programs.states.plans import Plan
-from gameprob.programs.states.unordered import Container, check_not_in_place, is_plain, spelling
+from gameprob.programs.states.unordered import Container, check_not_in_place, spelling
 
 __all__ = ["Pile", "Stock"]
 
@@ -25,8 +27,8 @@ class Stock:
     def take(self, secret: Any) -> Any:
         rng = self.draw()
         item = rng.choice(self.unseen) if secret is _DOWN else secret
-        alike = (k for k, own in enumerate(self.unseen) if own is item or (is_plain(own) and spelling(own) == spelling(item)))
-        return self.unseen.pop(next(alike))
+        place = next((k for k, own in enumerate(self.unseen) if own is item), None)
+        return self.unseen.pop(list(map(spelling, self.unseen)).index(spelling(item)) if place is None else place)
 
     def frozen(self, freezer: Freezer, plan: Plan) -> Form:
         if id(self) in freezer.numbers:
@@ -67,13 +69,24 @@ class _Cursor(PlainObject):
 
 
 class Pile(Container):
-    """Its items are cards, and whatever has been put in since the shuffle."""
+    """Its items are cards, and whatever has been put in since. A stock stands for a card that no other pile holds."""
 
     __slots__ = ()
 
     @classmethod
     def of(cls, plan: Plan, stock: Stock, count: int, secrets: list[Any] | None) -> "Pile":
-        return cls(plan, [_Card(stock, secret=secret) for secret in secrets or [_DOWN] * count])
+        return cls(plan, [_Card(stock, secret=secret) for secret in secrets] if secrets else [stock] * count)
+
+    def shared(self, places: slice = slice(None)) -> list[Any]:
+        """Some of its items, for another pile to hold too."""
+        for place in range(len(self.items))[places]:
+            self._item(place)
+        return self.items[places]  # type: ignore[no-any-return]
+
+    def _item(self, place: int) -> Any:
+        if type(self.items[place]) is Stock:
+            self.items[place] = _Card(self.items[place])
+        return self.items[place]
 
     def _read(self, item: Any) -> Any:
         if type(item) is not _Card:
@@ -87,7 +100,7 @@ class Pile(Container):
 
     def gathered(self) -> list[Any]:
         """Its items in some order. Cards are turned only if it holds part of a stock."""
-        down = [item for item in self.items if type(item) is _Card and item.face is _DOWN]
+        down = [item for item in self.shared() if type(item) is _Card and item.face is _DOWN]
         if not (down and len(set(down)) == len(down) == len(down[0].stock.unseen)):
             return list(self)
         if any(card.stock is not down[0].stock for card in down):
@@ -99,7 +112,7 @@ class Pile(Container):
         return self.copy() if function is list else function(self)
 
     def __getitem__(self, key: Any) -> Any:
-        return Pile(self.plan, self.items[key]) if type(key) is slice else self._read(self.items[key])
+        return Pile(self.plan, self.shared(key)) if type(key) is slice else self._read(self._item(key))
 
     def __setitem__(self, key: Any, value: Any) -> None:
         self.items[key] = _items(value) if type(key) is slice else value
@@ -120,11 +133,11 @@ class Pile(Container):
         self.give_up()
 
     def __add__(self, other: Any) -> "Pile":
-        return Pile(self.plan, self.items + (other.items if type(other) is Pile else other))
+        return Pile(self.plan, self.shared() + (other.shared() if type(other) is Pile else other))
 
     def __radd__(self, other: Any) -> "Pile":
         check_not_in_place(self)
-        return Pile(self.plan, other + self.items)
+        return Pile(self.plan, other + self.shared())
 
     def __iadd__(self, others: Any) -> "Pile":
         self.extend(others)
@@ -134,7 +147,9 @@ class Pile(Container):
         return self[:]  # type: ignore[no-any-return]
 
     def pop(self, place: int = -1, /) -> Any:
-        return self._read(self.items.pop(place))
+        item = self[operator.index(place)]
+        del self.items[place]
+        return item
 
     def insert(self, place: int, item: Any, /) -> None:
         self.items.insert(place, item)
@@ -163,12 +178,15 @@ class Pile(Container):
     index, remove = MutableSequence.index, MutableSequence.remove
 
     def frozen(self, freezer: Freezer, plan: Plan) -> Form:
-        forms = tuple(self._form(freezer, item) for item in self.items)
-        known = tuple(form for form in forms if not (type(form) is tuple and form[0] in (_thaw_down, Thawer.again)))
-        self.plan.part("read", "{}").count(known, len(known), "the cards that have been read, in their order")
+        runs = (list(run) for _, run in groupby(self.items, lambda item: item if type(item) is Stock else object()))
+        forms = tuple([(self._form(freezer, run[0]), len(run)) for run in runs])
+        if self.plan.remembers or any(type(item) not in (Stock, _Card) for item in self.items):
+            self.plan.part("order", "the known order of {}").count(forms, len(forms), len(forms))
         return _thaw_pile, self.plan, forms
 
     def _form(self, freezer: Freezer, item: Any) -> Form:
+        if type(item) is Stock:
+            return item.frozen(freezer, self.plan)
         if type(item) is not _Card:
             return freezer.freeze(item)
         if item.face is not _DOWN:
@@ -184,7 +202,7 @@ MutableSequence.register(Pile)  # so that `match` asks it, and does not pass it 
 
 
 def _items(values: Any) -> list[Any]:
-    return list(values.items if type(values) is Pile else values)
+    return list(values.shared() if type(values) is Pile else values)
 
 
 def _thaw_forgotten(thawer: Thawer) -> _Card:
@@ -197,7 +215,8 @@ def _thaw_down(thawer: Thawer, stock: Form, *secret: Form) -> _Card:
     return card
 
 
-def _thaw_pile(thawer: Thawer, plan: Plan, forms: tuple[Form, ...]) -> Pile:
+def _thaw_pile(thawer: Thawer, plan: Plan, forms: tuple[tuple[Form, int], ...]) -> Pile:
     pile: Pile = thawer.numbered(Pile(plan, []))
-    pile.items = thawer.each(forms)
+    for form, count in forms:
+        pile.items += [thawer.thaw(form)] * count
     return pile

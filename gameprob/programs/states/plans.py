@@ -51,6 +51,7 @@ class Plan:
     floor: int | None = None  # of a number: it is kept if it is below this
     modulus: int = 1  # and its remainder is kept
     raises: int = 0  # of the floor
+    rivals: frozenset["Plan"] = frozenset()  # its differences from these are kept, as in a game that is won by two
     tail: int = 0  # of a list or a string: the items that are kept at its end
     has_sum: bool = False  # the sum of the others is kept
     patterns: frozenset[str] = frozenset()  # whether each of these has occurred is kept
@@ -58,7 +59,7 @@ class Plan:
     remembers: bool = False  # of a shuffled deck: the cards that have been read are kept
     _first: Any = None
     _parts: dict[Hashable, "Plan"] = field(default_factory=dict)
-    seen: set[Hashable] = field(default_factory=set)
+    seen: set[Hashable] = field(default_factory=set)  # the values that have been kept
     _values: int = 0
 
     def __post_init__(self) -> None:
@@ -87,6 +88,7 @@ class Plan:
             self._first = mark
         if mark is None or self._first != mark:
             self.is_varied = True
+            self.seen.clear()
             self.planner.revise()
         return False
 

@@ -27,7 +27,9 @@ NUMBERS = INTEGERS | {float, np.float64, Fraction, ExactConstant}
 MOST_RAISES = 6  # of a floor; a number that keeps needing more is not just counting up
 _PLAIN = NUMBERS | {bool, np.bool_}
 
-Terms = dict[tuple[int, Plan], Any]  # the coefficient of each hidden part of a state, under its place there and its plan
+Terms = dict[
+    tuple[int, Plan], Any
+]  # the coefficient of each hidden part of a state, under its place there and its plan
 
 
 class Hidden(NamedTuple):
@@ -130,6 +132,8 @@ class Tally(StandIn):
     def beyond(self, bound: Any) -> Any:
         """The base, once it is sure to lie on the same side of a bound as the number does."""
         sides = {1 if own > 0 else -1 for own in self.terms.values()}
+        if len(sides) > 1:
+            self._make_rivals()
         if len(sides) > 1 or type(bound) not in _PLAIN or type(self.base) not in _PLAIN:
             self.give_up()
         gap = (bound - self.base) * sides.pop()
@@ -140,6 +144,18 @@ class Tally(StandIn):
                 plan.is_whole |= plan.raises > MOST_RAISES
             plan.planner.revise()
         return self.base
+
+    def _make_rivals(self) -> None:
+        """If this is the difference of two counts, which may then grow together without end."""
+        plans = frozenset(plan for _, plan in self.terms)
+        if len(plans) == len(self.terms) == 2 and not sum(self.terms.values()) and any(plans - x.rivals for x in plans):
+            for plan in (rivals := plans.union(*(plan.rivals for plan in plans))):
+                plan.rivals = rivals
+                plan.seen.clear()
+            plan.planner.revise()
+
+    def __abs__(self) -> Any:
+        return -self if self < 0 else self
 
     __eq__, __ne__, __lt__ = _compared(operator.eq), _compared(operator.ne), _compared(operator.lt)  # type: ignore[assignment]
     __le__, __gt__, __ge__ = _compared(operator.le), _compared(operator.gt), _compared(operator.ge)

@@ -7,6 +7,8 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any, NoReturn
 
+import numpy as np
+
 from gameprob.errors import RulesError
 from gameprob.programs.freezing import SIMPLE, Form, Freezer, Thawer
 from gameprob.programs.states.plans import Plan, StandIn
@@ -16,7 +18,7 @@ __all__ = ["Bag", "Container", "OrderlessSet", "canonical_order", "check_not_in_
 
 def is_plain(item: Any) -> bool:
     """Whether it is immutable, and its text tells it from any other item."""
-    if type(item) in SIMPLE or type(item) is bool:
+    if type(item) in SIMPLE or type(item) in (bool, np.int64, np.str_):
         return True
     return issubclass(type(item), tuple) and not type(item).__dictoffset__ and all(map(is_plain, item))
 
@@ -50,6 +52,7 @@ class Container(StandIn):
     """It keeps the plan that it came from, wherever it is put."""
 
     __slots__ = ("items", "plan")
+    is_orderless = False
 
     def __init__(self, plan: Plan, items: Any) -> None:
         self.plan, self.items = plan, items
@@ -71,6 +74,7 @@ class Container(StandIn):
 
 class _Orderless(Container):
     __slots__ = ()
+    is_orderless = True
 
     def __contains__(self, item: Any) -> bool:
         return item in self.items
@@ -84,8 +88,11 @@ class _Orderless(Container):
 
     def _has_no_ties(self) -> bool:
         """Whether items that are equal are alike, so that it does not matter which comes first."""
-        spellings = set(map(spelling, self.items)) if all(map(is_plain, self.items)) else None
-        return spellings is not None and len(spellings) == len(set(self.items)) == len({(type(x), x) for x in self.items})
+        if set(map(type, self.items)) <= SIMPLE:
+            return True
+        return all(map(is_plain, self.items)) and len({(type(x), spelling(x)) for x in self.items}) == len(
+            set(self.items)
+        )
 
 
 class Bag(_Orderless):
@@ -171,6 +178,7 @@ class OrderlessSet(_Orderless):
     def give_up(self) -> NoReturn:
         if not self.plan.is_whole:
             super().give_up()
+        self.plan.planner.before_giving_up()
         self.plan.planner.refuse(
             RulesError(
                 f"the program reads the set {self.plan} in a way that may depend on its order, which depends on its "
