@@ -7,7 +7,7 @@ from abc import abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable, MutableSequence, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import accumulate, cycle
 from typing import Any
 
@@ -28,11 +28,12 @@ from gameprob.rules.checks import NO_MOVE, as_moves, check_chances, is_function,
 from gameprob.rules.rulebook import Rules, find_move, mixture
 from gameprob.rules.states import State
 
-__all__ = ["DirectChain", "DirectFunction", "DirectRace", "Mover", "count_numbers"]
+__all__ = ["Direct", "DirectChain", "DirectRace", "Mover", "Player", "count_numbers", "count_outcome"]
 
 REMEMBERED_ROWS = 100_000
 MOST_CUT_AT = 100_000  # different states; past these, where games were cut is not kept
 Mover = Callable[[State, random.Random], tuple[State, Any] | None]  # the next state and the reward; None at the end
+Player = Callable[[int, Tally], None]  # plays one game of at most so many steps, and counts it
 
 
 _ONE_AT_A_TIME = threading.RLock()  # a user's function may use an outside deck; and Python's threads gain nothing here
@@ -74,23 +75,27 @@ class _FromSource(_Random):
         return bits
 
 
-class _Direct(Simulator):
+class Direct(Simulator):
     task = 2**12
     _copies: list[Any] | None = None  # in a worker, of the objects that were sent
+    _fed: tuple[_Random, Player] | None = None  # by a source, which gives one game at a time
 
     @abstractmethod
-    def game(self, rng: random.Random, max_steps: int, tally: Tally) -> None: ...
+    def player(self, rng: random.Random, generator: np.random.Generator | None) -> Player:
+        """There is no NumPy generator if a source feeds `rng`."""
 
     def play(self, generator: np.random.Generator, games: int, max_steps: int, tally: Tally) -> None:
-        self._play(_Random(generator.bytes(32)), games, max_steps, tally)
+        rng = _Random(generator.bytes(32))
+        with _ONE_AT_A_TIME:
+            self._play(rng, self.player(rng, generator), games, max_steps, tally)
 
-    def _play(self, rng: _Random, games: int, max_steps: int, tally: Tally) -> None:
+    def _play(self, rng: _Random, player: Player, games: int, max_steps: int, tally: Tally) -> None:
         """Each task finds the user's decks in their first order, so the counts are the same with any workers."""
         rng.decks = Decks()
         with _ONE_AT_A_TIME:
             try:
                 for _ in range(games):
-                    self.game(rng, max_steps, tally)
+                    player(max_steps, tally)
             except TypeError as error:  # from SymPy
                 refuse_symbols("Relational" in str(error) or "expression to float" in str(error), "a simulation")
                 raise
@@ -98,7 +103,10 @@ class _Direct(Simulator):
                 rng.decks.restack_all()
 
     def play_one(self, source: Source, max_steps: int, tally: Tally) -> None:
-        self._play(_FromSource(source), 1, max_steps, tally)
+        if self._fed is None:
+            rng = _FromSource(source)
+            self._fed = rng, self.player(rng, None)
+        self._play(*self._fed, 1, max_steps, tally)
         self.check_size(tally)
 
     def check_size(self, tally: Tally) -> None:
@@ -129,25 +137,17 @@ class _Direct(Simulator):
         return tally  # type: ignore[no-any-return]
 
 
-def _received(kind: type[_Direct], message: bytes) -> _Direct:
+def _received(kind: type[Direct], message: bytes) -> Direct:
     attributes, copies = receive(message)
     vars(simulator := kind.__new__(kind)).update(attributes, _copies=copies)
     return simulator
 
 
-def _count(tally: Tally, outcome: Any) -> None:
+def count_outcome(tally: Tally, outcome: Any) -> None:
     try:
         tally.outcomes[outcome] += 1
     except TypeError:
         raise RulesError(f"a result must be hashable, but {brief(outcome)} is not. Use tuples.") from None
-
-
-class DirectFunction(_Direct):
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        self.function = function
-
-    def game(self, rng: random.Random, max_steps: int, tally: Tally) -> None:
-        _count(tally, self.function(rng))
 
 
 def count_numbers(tally: Tally) -> None:
@@ -176,7 +176,7 @@ def _read_row(row: Any, state: State, move: Any) -> Any:
     return successors, _running_sums(chances), rewards
 
 
-class DirectChain(_Direct):
+class DirectChain(Direct):
     def __init__(self, rules: Rules, start: State) -> None:
         self.rules, self.start, self._held = rules, start, contents(start)
         self._rows: dict[State, Any] = {}
@@ -207,7 +207,10 @@ class DirectChain(_Direct):
             [place] = rng.choices(list(mixed), cum_weights=_running_sums(list(mixed.values())))
         return legal[place]
 
-    def game(self, rng: random.Random, max_steps: int, tally: Tally) -> None:
+    def player(self, rng: random.Random, generator: np.random.Generator | None) -> Player:
+        return partial(self._game, rng)
+
+    def _game(self, rng: random.Random, max_steps: int, tally: Tally) -> None:
         check_unchanged(self.start, self._held)
         state, amounts = self.start, []
         for steps in range(max_steps + 1):
@@ -215,7 +218,7 @@ class DirectChain(_Direct):
                 amounts.append(self.rules.payoff(state) if self.rules.payoff else 0)
                 tally.lengths[steps] += 1
                 tally.totals[_total(amounts)] += 1
-                _count(tally, state)
+                count_outcome(tally, state)
                 return
             if steps < max_steps:
                 state = step[0]
@@ -239,12 +242,15 @@ def _amount(number: Any) -> Any:
     return _element(number)
 
 
-class DirectRace(_Direct):
+class DirectRace(Direct):
     def __init__(self, movers: list[Mover], starts: list[State], goals: list[dict[State, bool]]) -> None:
         """`goals` says, of each state in which a seat stops, whether that wins. No seat starts on a win."""
         self.movers, self.starts, self.goals, self.seats = movers, starts, goals, len(starts)
 
-    def game(self, rng: random.Random, max_steps: int, tally: Tally) -> None:
+    def player(self, rng: random.Random, generator: np.random.Generator | None) -> Player:
+        return partial(self._game, rng)
+
+    def _game(self, rng: random.Random, max_steps: int, tally: Tally) -> None:
         states, plies = list(self.starts), 0
         playing = {seat for seat, state in enumerate(states) if state not in self.goals[seat]}
         for seat in cycle(range(self.seats)):

@@ -16,8 +16,9 @@ from gameprob.chains.chain import Chain, explored, simulated_rules
 from gameprob.errors import RulesError, brief
 from gameprob.exact.elements import ONE, ZERO, to_sympy
 from gameprob.exact.reading import read_count
-from gameprob.montecarlo.direct import DirectChain, DirectFunction, DirectRace, Mover, count_numbers
+from gameprob.montecarlo.direct import DirectChain, DirectRace, Mover, count_numbers
 from gameprob.montecarlo.from_tables import ChainSimulator, RaceSimulator, TableMover, amounts_of
+from gameprob.montecarlo.functions import DirectFunction
 from gameprob.montecarlo.sampling import Method
 from gameprob.montecarlo.simulation import (
     MAX_STEPS,
@@ -42,7 +43,7 @@ GAMES_PER_STATE, MOST_TABLED = 4, 100_000  # a table is faster to play, but find
 
 
 def simulate(
-    model: Chain | Race | RandomWalk | BranchingProcess | Callable[[Any], Any] | Setup,
+    model: Chain | Race | RandomWalk | BranchingProcess | Callable[..., Any] | Setup,
     *,
     games: int,
     start: int | None = None,
@@ -55,16 +56,16 @@ def simulate(
     """Monte Carlo simulation: plays a game at random many times, and counts what happens.
 
     Args:
-        model: a `Chain`, a `Race`, a `RandomWalk`, a `BranchingProcess`, or a function of `rng` that plays one game.
-            For a `Game`, pass `solution.chain()` or `game.chain(strategy)`. Rules that draw from an `rng` are called
-            with a seeded `random.Random`.
+        model: a `Chain`, a `Race`, a `RandomWalk`, a `BranchingProcess`, or a function that plays one game, as for
+            `probability`. For a `Game`, pass `solution.chain()` or `game.chain(strategy)`. Functions are called
+            untouched, and draw from seeded generators.
         games: how many games to play.
         start: where a `RandomWalk` starts. No other model takes it.
         seed: gives the same counts again, with any `executor`. By default one is drawn.
         max_steps: cuts a game short after this many steps. Below the default, a chain's games that cannot end are
             played that far too, so that `after` can be checked.
         source: your own function for floats in [0, 1). It is called once a step, game after game, and picks among
-            the next states in the order in which the rules list them. It also feeds any `rng`.
+            the next states in the order in which the rules list them. It also feeds `rng` and `random`.
         executor: shares out the games.
         progress: whether long work may show a progress bar.
 
@@ -91,7 +92,7 @@ def simulate(
     return run(setup, games=games, seed=seed, max_steps=max_steps, source=source, executor=executor, progress=progress)
 
 
-def setup_of(model: Chain | Race | Callable[[Any], Any], games: int, method: Method = "auto") -> Setup:
+def setup_of(model: Chain | Race | Callable[..., Any], games: int, method: Method = "auto") -> Setup:
     if isinstance(model, Race):
         calling = ExitStack()
         return Setup(partial(_race_simulator, model, method, calling), None, calling)
@@ -100,7 +101,7 @@ def setup_of(model: Chain | Race | Callable[[Any], Any], games: int, method: Met
     if callable(model):
         return Setup(lambda: DirectFunction(model), _rename_results)
     raise RulesError(
-        f"simulate takes a Chain or a Race, or a function of rng, not {brief(model)}. For a Game, pass solve().chain()."
+        f"simulate takes a Chain or a Race, or a function, not {brief(model)}. For a Game, pass solve().chain()."
     )
 
 

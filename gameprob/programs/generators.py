@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from gameprob import limits
 from gameprob.errors import GameProbError, RulesError
 from gameprob.programs.states.plans import StandIn
 from gameprob.programs.states.unordered import Bag, canonical_order
@@ -18,7 +19,7 @@ class Draws:
     def __init__(self) -> None:
         self.rng: Any = None
         self.before_each: Callable[[], None] = lambda: None
-        self.sorts = False  # puts populations in one order, so that two runs which differ in that draw alike
+        self.is_sample = False  # then populations are sorted, so that two runs which differ in their order draw alike
 
     def next(self) -> Any:
         """The generator, for one draw."""
@@ -29,7 +30,7 @@ class Draws:
         """Its items, for a draw that treats them all alike."""
         if issubclass(type(items), StandIn):
             items = items.items if issubclass(type(items), Bag) else items.give_up()
-        return canonical_order(items) if self.sorts and type(items) in (list, tuple) else items
+        return canonical_order(items) if self.is_sample and type(items) in (list, tuple) else items
 
     def fail(self, error: GameProbError) -> NoReturn:
         self.rng.script.fail(error)
@@ -64,10 +65,15 @@ class PythonRandom(ScriptedRandom):
         seq = self._draws.population(seq)
         return self._draws.next().choice(seq)
 
-    def choices(self, population: Any, weights: Any = None, **options: Any) -> list[Any]:  # type: ignore[override]
-        if weights is None and "cum_weights" not in options:
+    def choices(self, population: Any, weights: Any = None, *, cum_weights: Any = None, k: int = 1) -> list[Any]:
+        """A sample game draws them one at a time, as the machine may."""
+        if weights is None and cum_weights is None:
             population = self._draws.population(population)
-        return self._draws.next().choices(population, weights, **options)  # type: ignore[no-any-return]
+        if self._draws.is_sample and type(k) is int and 1 < k <= limits.current().draws:
+            weights, cum_weights = (x if x is None else list(x) for x in (weights, cum_weights))
+            draw = self._draws.next().choices
+            return [draw(population, weights, cum_weights=cum_weights)[0] for _ in range(k)]
+        return self._draws.next().choices(population, weights, cum_weights=cum_weights, k=k)  # type: ignore[no-any-return]
 
     def sample(self, population: Any, k: int, *, counts: Any = None) -> list[Any]:
         population = self._draws.population(population) if counts is None else population
@@ -76,7 +82,7 @@ class PythonRandom(ScriptedRandom):
     def shuffle(self, x: Any) -> None:
         if issubclass(type(x), StandIn):
             x.give_up()
-        if self._draws.sorts and type(x) is list:
+        if self._draws.is_sample and type(x) is list:
             x[:] = canonical_order(x)
         self._draws.next().shuffle(x)
 

@@ -16,7 +16,9 @@ from gameprob.programs.freezing import UNSET, CannotFreeze, held
 from gameprob.programs.generators import PythonRandom
 from gameprob.programs.numpy_generators import NumpyGenerator, NumpyRandomState
 from gameprob.programs.program import EXCLUDED, Program, played
+from gameprob.programs.rewriting.routines import Routine
 from gameprob.programs.rewriting.source import NotRewritable
+from gameprob.programs.sized_draws import SIZED, as_loop, in_turn
 from gameprob.programs.stack import Frame, Routines, Unfrozen
 from gameprob.programs.states.freezer import StateFreezer, StateThawer
 from gameprob.programs.states.piles import Pile, Stock
@@ -25,11 +27,13 @@ from gameprob.programs.states.tallies import Hidden
 from gameprob.programs.states.unordered import Bag, canonical_order
 from gameprob.programs.substitutes import SUBSTITUTES, Helpers, construct
 from gameprob.replay.reach import Tests
+from gameprob.replay.script import IN_A_LOOP
 
 __all__ = ["START", "Arrival", "Machine"]
 
 START = None  # in place of a frozen state
 FEW_REALS = 4  # a step goes on through these many, in the hope that none of them lasts
+COST_WITH_REALS = 10  # against the limit on values, since such states are that much slower to explore
 FEW_ORDERS = 100  # a shuffle or a sample that has no more is drawn at once
 _SEE_STAND_INS = frozenset({"type", "hasattr", "callable", "TypeError"})  # code that names one could tell a stand-in
 _SHUFFLES = (PythonRandom.shuffle, NumpyGenerator.shuffle, NumpyRandomState.shuffle)
@@ -59,7 +63,7 @@ class Machine(Helpers):
         self._tells_tuples_apart = Tests.IDENTITY in program.watch.reach.tests
         named = surroundings.named_by("LOAD_GLOBAL")
         self.planner = Planner(allows_stand_ins=not (named & _SEE_STAND_INS or surroundings.catches_all()))
-        self.planner.before_giving_up = self._rewrite_callee
+        self.planner.before_giving_up, self.planner.line = self._rewrite_callee, self._line
         self.routines = Routines(self.planner)
         self.routines.add(played)  # type: ignore[arg-type]
         values = [value for _, value in surroundings.objects.values()]
@@ -67,6 +71,7 @@ class Machine(Helpers):
         self._constants: dict[Any, Any] = {}
         self._scratch_plans = Plan(self.planner, "", 0)
         self._shuffle_plans: dict[int, Plan] = {}
+        self._loops: dict[int, Routine] = {}
         self._natives: set[Any] = set()  # the code of functions that cannot be rewritten
         self.cuts: set[int] = set()
         self.has_cut = False
@@ -80,6 +85,7 @@ class Machine(Helpers):
     def step(self, state: Any, reals: tuple[Any, ...], rng: Any) -> Arrival:
         program, revisions = self._program, self.planner.revisions
         program.draws.rng, program.draws.before_each = rng, self._before_draw
+        rng.script.in_steps = IN_A_LOOP
         self._has_drawn, self._candidate, self._callee, self._is_statement = False, None, None, False
         self._fuel, self._places, self._stand_ins = self._most_statements, set[Any](), []
         self._reals_due = 0 if reals else rng.script.reals + FEW_REALS
@@ -178,6 +184,8 @@ class Machine(Helpers):
             return partial(self._call, routine, inner, *leading, **options)
         if inner in _SHUFFLES or inner is PythonRandom.sample:
             return partial(self._sample if inner is PythonRandom.sample else self._shuffle, label, function)
+        if inner in SIZED and type(function) is MethodType:
+            return partial(self._sized, label, function)
         self._callee = inner
         return function
 
@@ -219,8 +227,18 @@ class Machine(Helpers):
             if place not in self._places or self._program.draws.rng.script.reals < self._reals_due:
                 self._places.add(place)
                 return
+            self.planner.cost = COST_WITH_REALS
         self.has_cut = True
         raise _Cut(Arrival(state, tuple(freezer.reals), tuple(freezer.hidden), tuple(freezer.hidden_plans)))
+
+    def _sized(self, label: int, draw: Any, /, *arguments: Any, **options: Any) -> Any:
+        """Each such call has a routine, and so plans, of its own."""
+        loop = as_loop(draw, arguments, options)
+        if loop is None:
+            return draw(*arguments, **options)
+        if label not in self._loops:
+            self._loops[label] = self.routines.unlisted(in_turn, (f"the draws of {draw.__name__}", self._line()))
+        return self._call(self._loops[label], in_turn, *loop)
 
     def _shuffle_plan(self, label: int) -> Plan:
         if label not in self._shuffle_plans:
@@ -231,7 +249,7 @@ class Machine(Helpers):
         """A sample game draws its cards now, as the untouched function does."""
         draws = self._program.draws
         items = canonical_order(items)
-        secrets = draws.rng.sample(items, count) if draws.sorts else None
+        secrets = draws.rng.sample(items, count) if draws.is_sample else None
         return Pile.of(plan, Stock(items, draws.next), count, secrets)
 
     def _sample(self, label: int, sample: Any, population: Any, k: Any, **options: Any) -> Any:

@@ -99,7 +99,7 @@ class _Numpy:
         is_count = np.ndim(a) == 0
         checked = np.full(len(p), 1 / len(p)) if p is not None and _is_exact_only(p) else p
         like = self._like("choice", a, replace=replace, p=checked, size=size)
-        shape = () if size is None else tuple(np.atleast_1d(size))
+        shape = () if size is None else tuple(np.atleast_1d(size).tolist())
         if p is not None and sum(lift(map(self._draws.rng.script.read_weight, p))) - 1:
             self._draws.fail(RulesError(f"the chances p={list(p)} do not sum to exactly 1. Write them as fractions."))
         items = np.arange(a) if is_count and not isinstance(a, int | np.integer) else a if is_count else np.asarray(a)

@@ -93,7 +93,6 @@ class Redirection:
         self._originals: dict[int, Form] = {}
         objects = {key: value for key, (_, value) in surroundings.objects.items()}
         replaced = {key: new for key, value in objects.items() if (new := self._replaced(value)) is not value}
-        self.has_numpy = any(new is not generators.python for new in replaced.values() if new is not _silent)
         self.roots = roots
         if marked := self._leading_to(replaced):
             self._check_independent(objects[key] for key in replaced)

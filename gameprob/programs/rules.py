@@ -121,6 +121,7 @@ class ProgramRules:
                     waiting.append(source)
                 for plan, first, second in zip(self._plans[source], weights[source], own):
                     if first != second:
+                        plan.make_rivals(plan.sources)  # it may just trail them, as in `for turn in count()`
                         plan.keep_whole()
         return weights
 

@@ -43,7 +43,7 @@ class _Samples:
         self._program, self._machine, self._finish = program, machine, finish
         replayer = Replayer(program.watch)
         self._script, self._rng = replayer.script, replayer.rng
-        self._script.tests = program.watch.reach.tests
+        self._script.tests, self._script.is_sample = program.watch.reach.tests, True
 
     def _outcome(self, play: Callable[[Any], Any]) -> Any:
         try:
@@ -131,18 +131,17 @@ def _agree(expected: Any, found: Any) -> bool:
 
 def compare_samples(program: Program, machine: Machine, finish: Callable[[Any], Any]) -> None:
     samples, draws, has_ended = _Samples(program, machine, finish), 0, False
-    program.draws.sorts = True
+    program.draws.is_sample = True
     try:
-        with limits.allow(paths=10**600):
-            for game in range(GAMES):
-                is_habit = game % 4 == 3 and game // 4 < len(HABITS)
-                prober = Stubborn(*HABITS[game // 4]) if is_habit else random.Random(game)
-                made, is_ended = samples.compare(prober, LONG if game == 2 and not has_ended else SHORT)
-                draws, has_ended = draws + min(made, SHORT), has_ended or is_ended
-                if draws > DRAWS:
-                    break
+        for game in range(GAMES):
+            is_habit = game % 4 == 3 and game // 4 < len(HABITS)
+            prober = Stubborn(*HABITS[game // 4]) if is_habit else random.Random(game)
+            made, is_ended = samples.compare(prober, LONG if game == 2 and not has_ended else SHORT)
+            draws, has_ended = draws + min(made, SHORT), has_ended or is_ended
+            if draws > DRAWS:
+                break
     finally:
-        program.draws.sorts = False
+        program.draws.is_sample = False
 
 
 def look_for_growth(program: Program, machine: Machine) -> None:

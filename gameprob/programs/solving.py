@@ -27,9 +27,9 @@ Answer = TypeVar("Answer", covariant=True)
 FEW = {"paths": 50_000, "draws": 100, "reals": 8}
 _OF_PATHS = ("paths", "draws", "reals")
 _OF_STATES = ("memory", "transitions", None)
-_AT_ONCE = (
-    "A loop is followed path by path if it lies within try, with, a generator, a property, or a function that a library "
-    "calls. Move it out, or draw one item at a time"
+_EVERY_STATE = (
+    "gameprob reaches every state that a game can, however unlikely. If this error guards against a long loop, take "
+    "the guard out: the loop needs no bound."
 )
 
 
@@ -112,6 +112,10 @@ def _by_chain(
                 raise _reworded(error, machine.obstacle) from None
             if error.limit in _OF_STATES:
                 raise _too_many_states(error, machine) from None
+            raise
+        except Exception as error:
+            if not isinstance(error, GameProbError | _NoCuts):
+                error.add_note(_EVERY_STATE)
             raise
     if machine.planner.refusal.limit == "values" and question.may_be_endless and not is_endless:
         return _by_chain(program, question, is_endless=True)

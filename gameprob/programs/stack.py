@@ -55,10 +55,14 @@ class Routines:
         return entry and entry[0]
 
     def add(self, function: FunctionType) -> Routine:
+        self._routines[self._key(function)] = (routine := self.unlisted(function)), function.__code__
+        return routine
+
+    def unlisted(self, function: Any, origin: tuple[str, int] | None = None) -> Routine:
+        """One that `known` does not give. Messages may call all its variables by the name and the line of `origin`."""
         routine = Routine(function, self._labels)
-        self._routines[self._key(function)] = routine, function.__code__
         self.at |= dict.fromkeys([routine.start, *routine.lines], routine)
-        self._plans[routine] = {name: Plan(self._planner, *origin) for name, origin in routine.origins.items()}
+        self._plans[routine] = {name: Plan(self._planner, *origin or own) for name, own in routine.origins.items()}
         self._plans[routine]["<depth>"] = Plan(
             self._planner, f"the calls of {routine.name} that are in progress", function.__code__.co_firstlineno
         )

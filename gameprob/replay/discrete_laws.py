@@ -227,7 +227,7 @@ class WithoutReplacement(_FromPopulation):
         elif not 0 <= k <= len(items):
             _VALIDATOR.sample(items, k)
         self._k, self._counts = k, self._group(script, items, counts)
-        if len(self._counts) ** min(k, 64) > limits.current().paths:
+        if not script.is_sample and len(self._counts) ** min(k, 64) > limits.current().paths:
             _check_paths(_count_orders(list(self._counts.values()), min(k, script.most_draws)), FEWER_CARDS)
         _check_length(k, script)
 
@@ -253,11 +253,13 @@ class WithoutReplacement(_FromPopulation):
                 ]
 
     def probe(self, generator: random.Random) -> tuple[list[int], int]:
-        left, taken, width = Counter(self._counts), [], 1
+        left, places, taken, width = dict(self._counts), list(self._counts), [], 1
         for _ in range(self._k):
-            taken.append(generator.choice(list(left)))
-            width *= len(left)
-            left -= {taken[-1]: 1}  # type: ignore[arg-type]
+            taken.append(place := generator.choice(places))
+            width *= len(places)
+            left[place] -= 1
+            if not left[place]:
+                places.remove(place)
         return taken, width
 
     def matches(self, other: Any) -> bool:

@@ -18,11 +18,11 @@ from gameprob.polytopes.ring import Ring
 from gameprob.replay.decks import Decks
 from gameprob.replay.reach import Tests, is_library
 
-__all__ = ["Law", "Script", "Step", "inconsistency"]
+__all__ = ["IN_A_LOOP", "Law", "Script", "Step", "inconsistency"]
 
 LONG_PATH = 10  # draws; an error on a shorter path is one that a simulation would meet too
 
-_AS_TURNS = "write one turn of the game, for Chain.from_simulation(start, turn, until=...)"
+IN_A_LOOP = "make the draws one at a time, in a plain for or while loop"
 _AS_STEPS = "split this step into several, and keep its variables in the state"
 
 
@@ -85,7 +85,7 @@ def _misuse(error: Exception) -> str | None:
 class Script:
     def __init__(self, ring: Ring, is_whole_game: bool) -> None:
         self.ring, self.is_whole_game, self.most_draws = ring, is_whole_game, limits.current().draws
-        self.in_steps = _AS_TURNS if is_whole_game else _AS_STEPS  # the way to make paths merge
+        self.in_steps = IN_A_LOOP if is_whole_game else _AS_STEPS  # the way to make paths merge
         self.tests = Tests(0)  # that the function may make
         self.read_weight: Callable[[Any], Element] = lru_cache(maxsize=1024, typed=True)(read_element)
         self.steps: list[Step] = []
@@ -97,6 +97,7 @@ class Script:
         self.decks = Decks()
         self.shuffled: set[int] = set()  # the ids of decks, in this run
         self.prober: random.Random | None = None  # picks the branches, in place of taking the first
+        self.is_sample = False  # only one path will be taken, so a draw may have any number of branches
         self.failure: GameProbError | None = None
 
     def run(self, function: Callable[[Any], Any], rng: Any, region: Region) -> Any:

@@ -83,6 +83,8 @@ class StateFreezer(Freezer):
         if (parts := split(number, plan)) is None:
             self._leaders[plan] = None
             return None
+        if type(number) is Tally:
+            plan.sources.update(source for _, source in number.terms)
         self.hidden.append(parts[1])
         self.hidden_plans.append(plan)
         if plan.rivals:

@@ -5,7 +5,7 @@ is sure from what was kept. Asked anything else, it revises the plan to keep mor
 bears on how many states there are, and never on the answer. This is counterexample-guided abstraction refinement.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -15,6 +15,7 @@ from gameprob.errors import GameProbError, TooLargeError, brief
 __all__ = ["Plan", "Planner", "Revised", "StandIn"]
 
 ITEMS_PER_VALUE = 25  # a long list counts as several values, since it costs as much
+FEW_RAISES, MOST_RAISES = 2, 6  # of a floor; a number that keeps needing more is not just counting up
 FEW = 4  # items; up to these, a list or a tuple is a record, and each place in it has its own plan
 
 
@@ -30,6 +31,9 @@ class Planner:
         self.revisions = 0  # this shows one that the user's code has caught
         self.refusal: GameProbError | None = None
         self.most_values: float = limits.current().values
+        self.cost = 1  # of a value
+        self.restless: dict[int, set[Plan]] = {}  # whose floors keep being raised, under the line that asks it
+        self.line: Callable[[], int] = lambda: 0  # that is being run
         self.before_giving_up: Callable[[], None] = lambda: None  # it may find a better revision
 
     def revise(self) -> NoReturn:
@@ -52,6 +56,7 @@ class Plan:
     modulus: int = 1  # and its remainder is kept
     raises: int = 0  # of the floor
     rivals: frozenset["Plan"] = frozenset()  # its differences from these are kept, as in a game that is won by two
+    sources: set["Plan"] = field(default_factory=set)  # the tallies whose values it has taken
     tail: int = 0  # of a list or a string: the items that are kept at its end
     has_sum: bool = False  # the sum of the others is kept
     patterns: frozenset[str] = frozenset()  # whether each of these has occurred is kept
@@ -96,11 +101,31 @@ class Plan:
         self.is_whole = True
         self.planner.revise()
 
+    def raise_floor(self, gap: int) -> None:
+        """Two counts that one line keeps raising are most likely compared with each other."""
+        old = self.modulus - 1 if self.floor is None else self.floor
+        self.floor, self.raises = old + gap, self.raises + 1
+        if self.raises > FEW_RAISES:
+            self.floor = max(self.floor, 2 * old)
+            restless = self.planner.restless.setdefault(self.planner.line(), set())
+            restless.add(self)
+            self.make_rivals(restless)
+        self.is_whole |= self.raises > MOST_RAISES
+
+    def make_rivals(self, others: Iterable["Plan"]) -> None:
+        """Revise them all, unless they are rivals already."""
+        plans = frozenset({self, *others})
+        if len(plans) > 1 and not plans <= self.rivals:
+            for plan in (rivals := plans.union(*(plan.rivals for plan in plans))):
+                plan.rivals, plan.raises = rivals, 0
+                plan.seen.clear()
+            self.planner.revise()
+
     def count(self, key: Hashable, size: int, value: Any) -> None:
         """Note a value that a state keeps, and refuse a variable that has too many."""
         if key not in self.seen:
             self.seen.add(key)
-            self._values += 1 + size // ITEMS_PER_VALUE
+            self._values += self.planner.cost + size // ITEMS_PER_VALUE
             if self._values > self.planner.most_values:
                 self.planner.refuse(self._too_many(value))
 

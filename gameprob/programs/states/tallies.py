@@ -24,7 +24,6 @@ __all__ = ["INTEGERS", "NUMBERS", "Hidden", "Tally", "adds_in_turn", "is_amount"
 
 INTEGERS = frozenset({int, np.int64})
 NUMBERS = INTEGERS | {float, np.float64, Fraction, ExactConstant}
-MOST_RAISES = 6  # of a floor; a number that keeps needing more is not just counting up
 _PLAIN = NUMBERS | {bool, np.bool_}
 
 Terms = dict[
@@ -139,20 +138,15 @@ class Tally(StandIn):
         gap = (bound - self.base) * sides.pop()
         if math.isfinite(gap) and (gap >= 0 or any(plan.floor is None for _, plan in self.terms)):
             for plan, own in {plan: own for (_, plan), own in self.terms.items()}.items():
-                old = plan.modulus - 1 if plan.floor is None else plan.floor
-                plan.floor, plan.raises = old + max(0, math.floor(gap / abs(own)) + 1), plan.raises + 1
-                plan.is_whole |= plan.raises > MOST_RAISES
+                plan.raise_floor(max(0, math.floor(gap / abs(own)) + 1))
             plan.planner.revise()
         return self.base
 
     def _make_rivals(self) -> None:
         """If this is the difference of two counts, which may then grow together without end."""
-        plans = frozenset(plan for _, plan in self.terms)
-        if len(plans) == len(self.terms) == 2 and not sum(self.terms.values()) and any(plans - x.rivals for x in plans):
-            for plan in (rivals := plans.union(*(plan.rivals for plan in plans))):
-                plan.rivals = rivals
-                plan.seen.clear()
-            plan.planner.revise()
+        first, *others = (plan for _, plan in self.terms)
+        if len(others) == 1 and not sum(self.terms.values()):
+            first.make_rivals(others)
 
     def __abs__(self) -> Any:
         return -self if self < 0 else self
