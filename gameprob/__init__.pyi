@@ -19,9 +19,6 @@ from .distributions.named import weighted as weighted
 from .distributions.pools import Pool as Pool
 from .distributions.pools import deal as deal
 from .distributions.pools import pool as pool
-from .programs.questions import distribution as distribution
-from .programs.questions import expectation as expectation
-from .programs.questions import probability as probability
 from .errors import GameProbError as GameProbError
 from .errors import RulesError as RulesError
 from .errors import TooLargeError as TooLargeError
@@ -39,6 +36,9 @@ from .games.game import Game as Game
 from .games.solution import Solution as Solution
 from .processes.branching import BranchingProcess as BranchingProcess
 from .processes.random_walk import RandomWalk as RandomWalk
+from .programs.questions import distribution as distribution
+from .programs.questions import expectation as expectation
+from .programs.questions import probability as probability
 from .races.race import Race as Race
 from .report.latex import to_latex as to_latex
 from .rules.results import ENDLESS as ENDLESS

@@ -33,16 +33,17 @@ class DirectFunction(Direct):
         self.function = function
 
     def player(self, rng: random.Random, generator: np.random.Generator | None) -> Player:
-        numpys = (_NotFed(),) * 2 if generator is None else (np.random.RandomState(generator.bit_generator), generator)
+        legacy = _NotFed() if generator is None else np.random.RandomState(generator.bit_generator)
+        generators = Generators(rng, legacy, generator or legacy, None)
         play, names, original = self.function, set[str](), None
         try:
             names = (surroundings := Surroundings([play])).names
-            redirection = Redirection([play], surroundings, Generators(rng, *numpys, None), is_quiet=False)
+            redirection = Redirection([play], surroundings, generators)
         except GameProbError:
             pass  # it draws from its own generators, which is as good an estimate
         else:
             [play], original = redirection.roots, redirection.original
-        taken = {"python": (rng,), "numpy": numpys[1:], None: ()}[generator_taken(self.function, names)]
+        taken = {"python": (rng,), "numpy": (generators.numpy,), None: ()}[generator_taken(self.function, names)]
         return partial(_play, partial(play, *taken), original or (lambda result: result))
 
 

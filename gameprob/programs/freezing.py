@@ -1,12 +1,11 @@
-"""Freezes objects, with their aliasing, into hashable *forms*, and thaws those into new objects.
+"""Freezes objects, with their aliasing, into forms.
 
-The form of an integer, a string or None is itself. Any other is a tuple, which starts with the function that thaws it.
 Objects are numbered as they are met, so equal forms mean objects that no program can tell apart.
 """
 
 import sys
-from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Callable
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
@@ -18,7 +17,6 @@ from types import (
     BuiltinFunctionType,
     CellType,
     FunctionType,
-    MemberDescriptorType,
     MethodType,
     ModuleType,
     SimpleNamespace,
@@ -28,20 +26,17 @@ from typing import Any
 import numpy as np
 import sympy
 
+from gameprob.programs.forms import DICTS, Form, Thawer, fields_of, held, layout
 from gameprob.programs.states.plans import Plan
 from gameprob.replay.reach import is_library, package_of
 
-__all__ = ["SIMPLE", "CannotFreeze", "Form", "Freezer", "PlainObject", "Thawer", "fields_of", "held"]
+__all__ = ["SIMPLE", "CannotFreeze", "Freezer"]
 
-Form = Any
 SIMPLE = frozenset({int, str, type(None)})
 _VALUES = (bool, bytes, Fraction, np.integer, np.bool_, np.str_, np.dtype, sympy.Basic)
 _REDUCED = frozenset({"builtins", "collections", "_collections", "functools", "operator", "array", "datetime"})
-_DICTS = (dict, Counter, defaultdict, OrderedDict)
-_VIEWS = {type(view({})): view.__name__ for view in (dict.keys, dict.values, dict.items)}
+_VIEWS: dict[type, str] = {type(view({})): view.__name__ for view in (dict.keys, dict.values, dict.items)}
 _WALKS = {type(iter(getattr({}, name)())): name for name in _VIEWS.values()}
-_MIXINS = ("abc", "typing", "collections.abc")
-UNSET: Any = object()
 
 
 class CannotFreeze(Exception):
@@ -51,48 +46,10 @@ class CannotFreeze(Exception):
         super().__init__(f"the class {value.__name__}" if type(value) is type else f"a {type(value).__name__} object")
 
 
-class PlainObject:
-    """A class of ours whose objects are frozen as the user's are."""
-
-
-class _Box:
-    """Stands in a form for an object that equals only itself there, whatever its own `==` does."""
-
-    __slots__ = ("value",)
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-
-def held(value: Any) -> Form:
-    """A form that thaws into this very object. It equals no other form, so keep it."""
-    return Thawer.unbox, _Box(value)
-
-
 def _is_named(value: Any) -> bool:
     """Whether a module offers it under its own name, so that it was not made during a game."""
     module = getattr(value, "__module__", None) or "numpy"  # a ufunc may name none
     return getattr(sys.modules.get(module), getattr(value, "__name__", ""), None) is value
-
-
-@cache
-def _layout(kind: type) -> tuple[type, tuple[tuple[str, Any], ...]]:
-    """The library's class that it is built on, and the slots that the classes above that add."""
-    own = [base for base in kind.__mro__ if not is_library(base.__module__) or issubclass(base, PlainObject)]
-    built_on = next(base for base in kind.__mro__ if base not in own and base.__module__ not in _MIXINS)
-    slots = ((name, x) for base in own for name, x in vars(base).items() if type(x) is MemberDescriptorType)
-    return built_on, tuple(slots)
-
-
-def fields_of(value: Any) -> dict[str, Any]:
-    """Its attributes, with those in slots."""
-    fields = getattr(value, "__dict__", {}) if type(value).__dictoffset__ else {}
-    for name, slot in _layout(type(value))[1]:
-        try:
-            fields = fields | {name: slot.__get__(value)}
-        except AttributeError:
-            continue
-    return fields
 
 
 class Freezer:
@@ -123,7 +80,8 @@ class Freezer:
 
     def first(self, value: Any, plan: Plan | None) -> Form:
         """The form of an object that has not been met."""
-        return getattr(self, _method_for(type(value)))(value, plan)
+        kind: Any = type(value)
+        return getattr(self, _method_for(kind))(value, plan)
 
     def number(self, value: Any) -> None:
         self.numbers[id(value)] = len(self._alive)
@@ -196,7 +154,7 @@ class Freezer:
     def _set(self, value: Any, plan: Plan | None) -> Form:
         return self._made(value, _set if type(value) is set else _frozenset, list(value), None)
 
-    def _items(self, value: dict[Any, Any], plan: Plan | None) -> tuple[Form, ...]:
+    def _items(self, value: Any, plan: Plan | None) -> tuple[Form, ...]:
         if plan is None or len(value) > 8:
             plans: Any = repeat(plan and plan.any_item())
         else:
@@ -207,7 +165,8 @@ class Freezer:
 
     def _instance(self, value: Any, plan: Plan | None) -> Form:
         """Of a class that is written in Python, a dict or a deque. No code of the user's is run."""
-        kind, base = type(value), _layout(type(value))[0]
+        kind: Any = type(value)
+        base = layout(kind)[0]
         form = self.freeze(kind, plan)
         if base is tuple and not (kind.__dictoffset__ or self._tells_tuples_apart):
             return Thawer.named_record, form, self.each(tuple.__getitem__(value, slice(None)), plan)
@@ -222,7 +181,7 @@ class Freezer:
                 self.each(list(base.__iter__(value)), plan),
                 getattr(value, "maxlen", None) if base is deque else None,
             )
-        elif base in _DICTS:
+        elif base in DICTS:
             inner = self.freeze(value.default_factory if base is defaultdict else None), self._items(value, plan)
         fields = fields_of(value)
         plans = repeat(None) if plan is None else [plan.part(("." + name), "{}{}") for name in fields]
@@ -261,7 +220,7 @@ class Freezer:
 
     def _view(self, view: Any, plan: Plan | None) -> Form:
         """Of a dict, or a walk through one, which sees the values as they change."""
-        mapping = next((x for x in get_referents(view) if issubclass(type(x), dict)), {})
+        mapping: Any = next((x for x in get_referents(view) if issubclass(type(x), dict)), {})
         left = length_hint(view) if type(view) in _WALKS else None
         return self._made(view, _view, [mapping, (_VIEWS | _WALKS)[type(view)], left], None)
 
@@ -271,16 +230,16 @@ class Freezer:
         if package_of(type(value).__module__) not in _REDUCED and not hasattr(type(value), "has_amounts_as_keys"):
             raise CannotFreeze(value)
         try:
-            make, arguments, state, *others = *value.__reduce_ex__(4), None
+            reduced: list[Any] = [*value.__reduce_ex__(4), None]
         except (TypeError, ValueError):
             raise CannotFreeze(value) from None
-        if any(others):
+        if any(reduced[3:]):
             raise CannotFreeze(value)
-        return self._made(value, _rebuilt, [make, arguments, state], None)
+        return self._made(value, _rebuilt, reduced[:3], None)
 
 
 @cache
-def _method_for(kind: type) -> str:
+def _method_for(kind: Any) -> str:
     if issubclass(kind, Enum | type | ModuleType) or kind is type(...):
         return "_held"
     if is_library(kind.__module__) and issubclass(kind, _VALUES):
@@ -294,10 +253,10 @@ def _method_for(kind: type) -> str:
     if kind in _VIEWS or kind in _WALKS:
         return "_view"
     try:
-        (base := _layout(kind)[0]).__new__(kind)  # fails if some class on the way is compiled
+        (base := layout(kind)[0]).__new__(kind)  # fails if some class on the way is compiled
     except TypeError:
         return "_reduced"
-    return "_instance" if base in (object, tuple, list, deque, SimpleNamespace, *_DICTS) else "_reduced"
+    return "_instance" if base in (object, tuple, list, deque, SimpleNamespace, *DICTS) else "_reduced"
 
 
 def _packed(*items: Any) -> tuple[Any, ...]:
@@ -332,103 +291,3 @@ def _rebuilt(make: Callable[..., Any], arguments: tuple[Any, ...], state: Any) -
     if state is not None:
         value.__setstate__(state)
     return value
-
-
-class Thawer:
-    """Serves one state. It meets the forms in the order in which they were made."""
-
-    def __init__(self) -> None:
-        self.objects: list[Any] = []
-
-    def thaw(self, form: Form) -> Any:
-        return form[0](self, *form[1:]) if type(form) is tuple else form
-
-    def each(self, forms: Iterable[Form]) -> list[Any]:
-        return [x if type(x) is not tuple else x[1].value if x[0] is _UNBOX else x[0](self, *x[1:]) for x in forms]
-
-    def numbered(self, value: Any) -> Any:
-        self.objects.append(value)
-        return value
-
-    def variable(self, form: Form) -> CellType:
-        return CellType() if (value := self.thaw(form)) is UNSET else CellType(value)
-
-    def contents(self, forms: tuple[tuple[int, Form], ...]) -> None:
-        for number, form in forms:
-            if (value := self.thaw(form)) is not UNSET:
-                self.objects[number].cell_contents = value
-
-    def unbox(self, box: _Box) -> Any:
-        return box.value
-
-    def again(self, number: int) -> Any:
-        return self.objects[number]
-
-    def unset(self) -> Any:
-        return UNSET
-
-    def constant(self, key: Any, value: Any) -> Any:
-        return value
-
-    def cell(self) -> CellType:
-        return self.numbered(CellType())  # type: ignore[no-any-return]
-
-    def made(self, make: Callable[..., Any], forms: tuple[Form, ...]) -> Any:
-        self.objects.append(number := len(self.objects))
-        self.objects[number] = make(*self.each(forms))
-        return self.objects[number]
-
-    def record(self, forms: tuple[Form, ...]) -> tuple[Any, ...]:
-        return tuple(self.each(forms))
-
-    def named_record(self, kind: Form, forms: tuple[Form, ...]) -> tuple[Any, ...]:
-        return tuple.__new__(self.thaw(kind), self.each(forms))
-
-    def sequence(self, forms: tuple[Form, ...]) -> list[Any]:
-        value: list[Any] = self.numbered([])
-        value += self.each(forms)
-        return value
-
-    def instance(self, form: Form, base: Any, inner: Any, names: tuple[str, ...], forms: tuple[Form, ...]) -> Any:
-        kind = self.thaw(form)
-        if base is tuple:
-            value = self.made(lambda *items: tuple.__new__(kind, items), inner)
-        else:
-            value = self.numbered(base.__new__(kind))
-        if base is list:
-            list.extend(value, self.each(inner[0]))
-        elif base is deque:
-            deque.__init__(value, self.each(inner[0]), inner[1])
-        elif base in _DICTS:
-            if (factory := self.thaw(inner[0])) is not None:
-                value.default_factory = factory
-            store = OrderedDict.__setitem__ if base is OrderedDict else dict.__setitem__
-            deque(map(store, repeat(value), *map(self.each, inner[1])), maxlen=0)
-        fields = dict(zip(names, self.each(forms)))
-        for name, slot in _layout(kind)[1]:
-            if name in fields:
-                slot.__set__(value, fields.pop(name))
-        if fields:
-            vars(value).update(fields)
-        return value
-
-    def function(self, code: Form, namespace: Form, closure: Any, module: str, extras: Any) -> FunctionType:
-        function = self.numbered(
-            FunctionType(self.thaw(code), self.thaw(namespace), None, None, tuple(self.each(closure)))
-        )
-        function.__defaults__, function.__kwdefaults__, attributes = self.each(extras)
-        function.__module__ = module
-        vars(function).update(attributes or {})
-        return function  # type: ignore[no-any-return]
-
-    def method(self, function: Form, owner: Form) -> MethodType:
-        return MethodType(self.thaw(function), self.thaw(owner))
-
-    def attribute(self, owner: Form, name: str) -> Any:
-        return getattr(self.thaw(owner), name)
-
-    def array(self, shape: tuple[int, ...], dtype: Any, data: bytes) -> Any:
-        return self.numbered(np.ndarray(shape, dtype, data).copy())
-
-
-_UNBOX = Thawer.unbox

@@ -1,6 +1,5 @@
 """The generators that a program gets in place of its own. All of them draw from one `rng`, which may be scripted."""
 
-import random
 from collections.abc import Callable
 from typing import Any, NoReturn
 

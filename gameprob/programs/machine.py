@@ -12,7 +12,8 @@ from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
 from gameprob import limits
-from gameprob.programs.freezing import UNSET, CannotFreeze, held
+from gameprob.programs.forms import UNSET, held
+from gameprob.programs.freezing import CannotFreeze
 from gameprob.programs.generators import PythonRandom
 from gameprob.programs.numpy_generators import NumpyGenerator, NumpyRandomState
 from gameprob.programs.program import EXCLUDED, Program, played
@@ -36,6 +37,10 @@ FEW_REALS = 4  # a step goes on through these many, in the hope that none of the
 COST_WITH_REALS = 10  # against the limit on values, since such states are that much slower to explore
 FEW_ORDERS = 100  # a shuffle or a sample that has no more is drawn at once
 _SEE_STAND_INS = frozenset({"type", "hasattr", "callable", "TypeError"})  # code that names one could tell a stand-in
+_AT_ONCE = (
+    "makes several draws with no place to stop between them, as within try, with, a generator, a property, or a "
+    "function that a library calls: move them out into a plain loop"
+)
 _SHUFFLES = (PythonRandom.shuffle, NumpyGenerator.shuffle, NumpyRandomState.shuffle)
 
 
@@ -65,7 +70,7 @@ class Machine(Helpers):
         self.planner = Planner(allows_stand_ins=not (named & _SEE_STAND_INS or surroundings.catches_all()))
         self.planner.before_giving_up, self.planner.line = self._rewrite_callee, self._line
         self.routines = Routines(self.planner)
-        self.routines.add(played)  # type: ignore[arg-type]
+        self._played = self.routines.unlisted(played)
         values = [value for _, value in surroundings.objects.values()]
         self._outside = {id(value): held(value) for value in [*values, *program.generators, EXCLUDED]}
         self._constants: dict[Any, Any] = {}
@@ -81,6 +86,8 @@ class Machine(Helpers):
             raise NotRewritable("calls id(), which changes as objects are frozen: compare them with is")
         self._frames: list[Frame] = []
         self._callee: Any = None
+        self._candidate: int | None = None  # the last label at which this step could have stopped
+        self._stand_ins: list[StandIn] = []  # that this step has made
 
     def step(self, state: Any, reals: tuple[Any, ...], rng: Any) -> Arrival:
         program, revisions = self._program, self.planner.revisions
@@ -123,7 +130,7 @@ class Machine(Helpers):
     def _run(self, state: Any, reals: tuple[Any, ...]) -> Arrival:
         if state is START:
             self._frames = []
-            result = self._call(self.routines.known(played), played, *self._program.arguments())  # type: ignore[arg-type]
+            result = self._call(self._played, played, *self._program.arguments())
         else:
             self._frames, scratch = self._thaw(state, StateThawer(reals))
             if reals:
@@ -142,7 +149,7 @@ class Machine(Helpers):
         self._frames.pop()
         return result
 
-    def _call(self, routine: Any, function: FunctionType, /, *arguments: Any, **options: Any) -> Any:
+    def _call(self, routine: Any, function: Any, /, *arguments: Any, **options: Any) -> Any:
         self._frames.append(frame := Frame(routine, routine.cells(function, arguments, options), routine.start))
         return self._resume(frame)
 
@@ -170,6 +177,8 @@ class Machine(Helpers):
         if self._candidate is not None and self._candidate not in self.cuts:
             self.cuts.add(self._candidate)
             self.planner.revise()
+        if self._has_drawn and self._candidate is None and self.obstacle is None:
+            self.obstacle = f"line {self._line()} {_AT_ONCE}"
         self._has_drawn, self._candidate, self._is_statement, self._fuel = True, None, False, self._most_statements
 
     def callee(self, label: int, function: Any) -> Any:
@@ -198,9 +207,7 @@ class Machine(Helpers):
             try:
                 self.routines.add(function)
             except NotRewritable as error:
-                self.obstacle = (
-                    self.obstacle or f"{function.__name__} (line {function.__code__.co_firstlineno}) {error}"
-                )
+                self.obstacle = f"{function.__name__} (line {function.__code__.co_firstlineno}) {error}"
             else:
                 self.planner.revise()
         self._natives.add(function.__code__)

@@ -4,13 +4,14 @@ import traceback
 from collections.abc import Callable
 from typing import Any, Self
 
-from gameprob.errors import GameProbError, RulesError
+import numpy as np
+
 from gameprob.programs.arguments import generator_taken
-from gameprob.programs.freezing import UNSET
+from gameprob.programs.forms import UNSET
 from gameprob.programs.generators import Draws, PythonRandom
 from gameprob.programs.numpy_generators import NumpyGenerator, NumpyRandomState
 from gameprob.programs.redirection import Generators, Redirection
-from gameprob.programs.snapshot import Change, Snapshot, Variable
+from gameprob.programs.snapshot import Change, Snapshot, Variable, keeps_state
 from gameprob.programs.states.plans import Revised
 from gameprob.programs.surroundings import Surroundings
 from gameprob.replay.generator_watch import GeneratorWatch
@@ -50,14 +51,12 @@ class Program:
 
     def __init__(self, play: Function, given: Function | None, view: Function | None) -> None:
         self.draws = draws = Draws()
-        self.generators = Generators(
-            PythonRandom(draws), NumpyRandomState(draws), NumpyGenerator(draws), draws.check_unseeded
-        )
+        self.generators = Generators(PythonRandom(draws), NumpyRandomState(draws), NumpyGenerator(draws), draws)
         self.surroundings = Surroundings(roots := [play, given, view])
         self.name = getattr(play, "__name__", "play")
         self._takes = generator_taken(play, self.surroundings.names)
-        self._redirection = Redirection(roots, self.surroundings, self.generators, is_quiet=True)
-        self.roots, self.original = self._redirection.roots, self._redirection.original
+        self._redirection = Redirection(roots, self.surroundings, self.generators)
+        self.roots = self._redirection.roots
         if self.roots is not roots:
             self.surroundings = Surroundings(self.roots)
         self.watch = GeneratorWatch(*self.roots, advice=_UNFOLLOWED, is_redirected=True)
@@ -75,6 +74,11 @@ class Program:
         finally:
             self.restore()
             self.watch.rewind()
+
+    def original(self, result: Any) -> Any:
+        """A result as the user would name it."""
+        is_numpys = isinstance(result, np.integer | np.bool_ | np.str_)
+        return result.item() if is_numpys else self._redirection.original(result)
 
     def restore(self) -> None:
         self._first.restore()
@@ -113,7 +117,7 @@ class Program:
             for variable in self.scratch:
                 if variable.get() is UNSET and (error.name == variable.key or f"'{variable.name}'" in str(error)):
                     line = traceback.extract_tb(error.__traceback__)[-1].lineno
-                    self.draws.fail(_kept(f"it reads {variable.name} at line {line}, and changes it", line))
+                    self.draws.fail(keeps_state(f"it reads {variable.name} at line {line}, and changes it", line))
             raise
         finally:
             for variable, value in self.scratch.items():
@@ -125,7 +129,7 @@ class Program:
         for change in (change for change in changes if is_strict or not change.is_mild):
             self.restore()
             if not self._may_be_scratch(change):
-                raise _kept(f"it changes {change.name}, which outlasts the game")
+                raise keeps_state(f"it changes {change.name}, which outlasts the game")
             assert change.variable is not None
             self.scratch[change.variable] = change.variable.get()
             raise Revised
@@ -141,11 +145,3 @@ class Program:
         fallbacks = [vars(kind)[key] for kind in classes if key in vars(kind)]
         is_caught = self.surroundings.catches_all()
         return not is_caught and (type(holder) is dict or all(hasattr(x, "__delete__") for x in fallbacks))
-
-
-def _kept(how: str, line: int | None = None) -> GameProbError:
-    return RulesError(
-        f"the function keeps state between games: {how}. Make every deck, list, counter and object anew inside it, and "
-        "return what you want counted.",
-        line=line,
-    )

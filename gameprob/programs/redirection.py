@@ -6,15 +6,19 @@ copies run the very same code, and share all else with the originals.
 
 import random
 from abc import ABCMeta
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache, partial
+from io import IOBase
 from types import BuiltinFunctionType, MemberDescriptorType, MethodType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from gameprob.errors import RulesError
-from gameprob.programs.freezing import CannotFreeze, Form, Freezer, Thawer, held
+from gameprob.programs.forms import Form, Thawer, held
+from gameprob.programs.freezing import CannotFreeze, Freezer
+from gameprob.programs.generators import Draws
+from gameprob.programs.snapshot import keeps_state
 from gameprob.programs.states.plans import Plan
 from gameprob.programs.surroundings import CACHED, SETS_ATTRIBUTE, SETS_GLOBAL, Surroundings, instructions
 from gameprob.replay.generator_watch import state_of
@@ -27,30 +31,45 @@ _NOT_COPIED = ("__dict__", "__weakref__", "_abc_impl", "__slots__")
 
 
 class Generators(NamedTuple):
-    """One in place of each kind. `on_seed` is told the name of any that a game makes anew, and the seed."""
+    """One in place of each kind. `draws` is where they lead if all their branches are followed, and otherwise None."""
 
     python: Any
     legacy: Any
     numpy: Any
-    on_seed: Callable[[str, Any], None] | None
+    draws: Draws | None
 
 
 class _Maker:
     """In place of a class or a function that makes generators."""
 
-    def __init__(self, original: Any, generator: Any, on_seed: Callable[[str, Any], None] | None) -> None:
-        self._original, self._generator, self._on_seed = original, generator, on_seed
+    def __init__(self, original: Any, generator: Any, draws: Draws | None) -> None:
+        self._original, self._generator, self._draws = original, generator, draws
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         seed = next(iter([*arguments, *options.values()]), None)
         if seed is not None and seed is not self._generator:
-            if self._on_seed is None:
+            if self._draws is None:
                 return self._original(*arguments, **options)
-            self._on_seed(self._original.__name__, seed)
+            self._draws.check_unseeded(self._original.__name__, seed)
         return self._generator
 
     def __instancecheck__(self, value: Any) -> bool:
         return value is self._generator or isinstance(value, self._original)
+
+
+class _Lasting:
+    """In place of an iterator, whose place can be neither watched nor put back."""
+
+    def __init__(self, name: str, draws: Draws) -> None:
+        self._fail = partial(draws.fail, keeps_state(f"it moves the iterator {name} on"))
+
+    def __iter__(self) -> NoReturn:
+        self._fail()
+
+    __next__ = __iter__
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object(), name) if name.startswith("_") else self._fail()
 
 
 def _silent(*values: Any, **options: Any) -> None:
@@ -87,8 +106,8 @@ def _partial(function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]
 class Redirection:
     """`roots` are the copies, or the originals where nothing needed one."""
 
-    def __init__(self, roots: list[Any], surroundings: Surroundings, generators: Generators, *, is_quiet: bool) -> None:
-        self._surroundings, self._generators, self._is_quiet = surroundings, generators, is_quiet
+    def __init__(self, roots: list[Any], surroundings: Surroundings, generators: Generators) -> None:
+        self._surroundings, self._generators = surroundings, generators
         self._modules: dict[int, Any] = {}  # under the id of the namespace
         self._originals: dict[int, Form] = {}
         objects = {key: value for key, (_, value) in surroundings.objects.items()}
@@ -100,7 +119,7 @@ class Redirection:
 
     def _replaced(self, value: Any) -> Any:
         """What takes the place of a generator, or of a library's way to one. Anything else stays."""
-        python, legacy, numpy, on_seed = self._generators
+        python, legacy, numpy, draws = self._generators
         kinds = {
             random.Random: python,
             random.SystemRandom: python,
@@ -112,11 +131,13 @@ class Redirection:
         if value is random or value is np.random or (value is np and "random" in self._surroundings.names):
             return self._library(value)
         if any(value is maker for maker in _MAKERS):
-            return _Maker(value, kinds.get(value, numpy), on_seed)
+            return _Maker(value, kinds.get(value, numpy), draws)
         if value is __import__:
             return self._import
         if value is print:
-            return _silent if self._is_quiet else print
+            return print if draws is None else _silent
+        if draws is not None and _is_iterator(value) and not self._surroundings.has_users_attributes(value):
+            return _Lasting(self._surroundings.objects[id(value)][0], draws)
         if type(value) in (MethodType, BuiltinFunctionType) and type(value.__self__) in kinds:
             return getattr(kinds[type(value.__self__)], value.__name__)
         if any(value is getattr(np.random, name) for name in ("seed", "sample", "ranf")):
@@ -224,6 +245,11 @@ class Redirection:
 
 
 _PASS_RNG = "Give the function an argument rng, draw only from that, and pass it on to helpers."
+
+
+def _is_iterator(value: Any) -> bool:
+    """A file is one too, but is most likely a log."""
+    return issubclass(type(value), Iterator) and not issubclass(type(value), IOBase)
 
 
 def _own_attributes(kind: type) -> list[tuple[str, Any]]:

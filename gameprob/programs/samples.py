@@ -8,33 +8,24 @@ equally often, so rare ones get their turn.
 import random
 from collections.abc import Callable
 from functools import partial
-from numbers import Real
 from typing import Any
 
+import numpy as np
 import sympy
 
 from gameprob import limits
 from gameprob.errors import RulesError, TooLargeError, brief
 from gameprob.programs.machine import START, Machine
 from gameprob.programs.program import Program, played
-from gameprob.programs.states.tallies import Hidden, Tally
+from gameprob.programs.states.tallies import NUMBERS, Hidden, Tally
 from gameprob.replay.paths import Replayer, Stubborn, differing_results
 
 __all__ = ["compare_samples", "look_for_growth"]
 
 GAMES, DRAWS = 100, 4_000  # it stops after either
 SHORT, LONG = 150, 5_000  # draws in one game; one is played for long if none has ended
-HABITS = [
-    (0.0,),
-    (0.999,),
-    (0.5,),
-    (0.3,),
-    (0.7,),
-    (0.0, 0.999),
-    (0.999, 0.0, 0.0),
-    (0.2, 0.6, 0.45),
-    (0.9, 0.4, 0.1, 0.6),
-]
+HABITS: list[tuple[float, ...]] = [(0.0,), (0.999,), (0.5,), (0.3,), (0.7,)]  # how far along the branches it picks
+HABITS += [(0.0, 0.999), (0.999, 0.0, 0.0), (0.2, 0.6, 0.45), (0.9, 0.4, 0.1, 0.6)]
 _CUT_SHORT = object()
 
 
@@ -62,7 +53,8 @@ class _Samples:
             program.check(is_strict=True)
 
     def _rewritten(self, rng: Any) -> Any:
-        arrival, parts = self._machine.step(START, (), rng), []
+        arrival = self._machine.step(START, (), rng)
+        parts: list[Any] = []
         while arrival.state is not None:
             parts = [_value(hidden, parts) for hidden in arrival.hidden]
             arrival = self._machine.step(arrival.state, arrival.reals, rng)
@@ -77,11 +69,8 @@ class _Samples:
         steps = script.steps.copy()
         try:
             found = self._outcome(self._rewritten)
-            difference = (
-                None
-                if _agree(expected, found) and len(script.steps) == len(steps)
-                else f"gave {brief(found)}, not {brief(expected)}"
-            )
+            is_same = _agree(expected, found) and len(script.steps) == len(steps)
+            difference = None if is_same else f"gave {brief(found)}, not {brief(expected)}"
         except RulesError as error:
             difference = f"failed: {error.cause}"
         if difference is not None:
@@ -95,7 +84,7 @@ class _Samples:
         return len(steps), expected is not _CUT_SHORT
 
     def follow_habit(self, shares: tuple[float, ...]) -> None:
-        script, arrival, seen = self._script, None, set()
+        script, seen = self._script, set[Any]()
         script.prober = prober = Stubborn(*shares)
         state = START
         while (state, prober.turn) not in seen and len(seen) < 10 * limits.current().values:
@@ -120,13 +109,8 @@ def _agree(expected: Any, found: Any) -> bool:
     except TypeError:
         return False
     gap = sympy.expand(gap) if isinstance(gap, sympy.Expr) else gap
-    is_rounded = float in (type(expected), type(found)) or type(expected).__name__ == "float64"
-    return gap == 0 or (
-        is_rounded
-        and type(gap).__name__ != "RealDraw"
-        and isinstance(gap, Real)
-        and abs(gap) <= 1e-9 * max(1, abs(expected))
-    )
+    is_rounded = {type(expected), type(found)} & {float, np.float64} and type(gap) in NUMBERS
+    return bool(gap == 0 or (is_rounded and abs(gap) <= 1e-9 * max(1, abs(expected))))
 
 
 def compare_samples(program: Program, machine: Machine, finish: Callable[[Any], Any]) -> None:

@@ -11,11 +11,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gameprob.programs.freezing import UNSET, fields_of
+from gameprob.errors import RulesError
+from gameprob.programs.forms import UNSET, fields_of
 from gameprob.programs.surroundings import CONTAINERS, SETS_ATTRIBUTE, SETS_GLOBAL, Surroundings
 from gameprob.replay.reach import is_library
 
-__all__ = ["Change", "Snapshot", "Variable"]
+__all__ = ["Change", "Snapshot", "Variable", "keeps_state"]
+
+
+def keeps_state(how: str, line: int | None = None) -> RulesError:
+    return RulesError(
+        f"the function keeps state between games: {how}. Make every deck, list, counter and object anew inside it, and "
+        "return what you want counted.",
+        line=line,
+    )
 
 
 class Variable:
@@ -97,7 +106,7 @@ class _Items:
 
     def __init__(self, name: str, container: Any) -> None:
         self._name, self._container = name, container
-        self._base = next(base for base in CONTAINERS if isinstance(container, base))
+        self._base: Any = next(base for base in CONTAINERS if isinstance(container, base))
         self._is_packed = (
             self._base not in (list, dict, set, deque) and not getattr(container, "dtype", np.dtype(int)).hasobject
         )

@@ -124,7 +124,7 @@ def _by_chain(
 
 def _reworded(error: TooLargeError, obstacle: str) -> TooLargeError:
     facts: Any = {name: getattr(error, name) for name in ("limit", "needed", "allowed")}
-    return TooLargeError(f"{obstacle}. So no paths can be merged, and {error.cause}", **facts)
+    return TooLargeError(f"{obstacle}. As it is, {error.cause}", **facts)
 
 
 def _too_many_states(error: TooLargeError, machine: Machine) -> TooLargeError:

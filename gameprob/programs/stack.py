@@ -5,7 +5,8 @@ from itertools import count, starmap
 from types import CellType, FunctionType
 from typing import Any, NamedTuple
 
-from gameprob.programs.freezing import CannotFreeze, Form, Thawer
+from gameprob.programs.forms import Form, Thawer
+from gameprob.programs.freezing import CannotFreeze
 from gameprob.programs.rewriting.layout import RESULT
 from gameprob.programs.rewriting.routines import Routine
 from gameprob.programs.states.freezer import StateFreezer

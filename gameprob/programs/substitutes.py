@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from gameprob.programs.freezing import PlainObject
+from gameprob.programs.forms import PlainObject
 from gameprob.programs.states.tallies import adds_in_turn
 from gameprob.programs.states.unordered import Container
 

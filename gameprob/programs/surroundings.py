@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 
 from gameprob import limits
-from gameprob.programs.freezing import fields_of
+from gameprob.programs.forms import fields_of
 from gameprob.replay.reach import ATOMS, ATTRIBUTE, ITEM, VARIABLE, code_facts, is_library, package_of
 from gameprob.rules.fingerprints import is_installed
 

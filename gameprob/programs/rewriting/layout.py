@@ -87,4 +87,5 @@ class Layout:
         return value if is_settled else load(self.temporary(value, origin))
 
     def text(self, node: ast.AST) -> str:
-        return re.sub(r"<\d+>", lambda name: self.temporaries.get(name[0], name)[0], ast.unparse(node))
+        texts = {name: text for name, (text, _) in self.temporaries.items()}
+        return re.sub(r"<\d+>", lambda name: texts.get(name[0], name[0]), ast.unparse(node))

@@ -97,7 +97,7 @@ def _captured(node: ast.FunctionDef) -> set[str]:
 class Routine:
     """`variables` names the cells of a call. Those in `shared` may be held by a closure too."""
 
-    def __init__(self, function: FunctionType, labels: Iterator[int]) -> None:
+    def __init__(self, function: Any, labels: Iterator[int]) -> None:
         code, self.namespace = function.__code__, function.__globals__
         if code.co_flags & _SUSPENDS:
             raise NotRewritable("is a generator: have it return a list, or move its loop into the caller")
@@ -126,7 +126,7 @@ class Routine:
         own += [*layout.temporaries, RESULT]
         declared = [symbol.get_name() for symbol in scope.get_symbols() if symbol.is_declared_global()]
         tests = (ast.Compare(load(LABEL), [ast.Eq()], [ast.Constant(block.label)]) for block in blocks)
-        dispatch = [ast.If(test, block.statements, []) for test, block in zip(tests, blocks)]
+        dispatch: list[ast.stmt] = [ast.If(test, block.statements, []) for test, block in zip(tests, blocks)]
         declarations = [ast.Nonlocal([*own, *code.co_freevars]), *[ast.Global(declared)] * bool(declared)]
         body = _function("<body>", [LABEL, MACHINE], [*declarations, ast.While(ast.Constant(True), dispatch, [])])
         node.body = [body, ast.Return(load("<body>")), *(assignment(name, ast.Constant(None)) for name in own)]

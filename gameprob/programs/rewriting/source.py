@@ -36,25 +36,26 @@ def _compiles_to(statements: list[ast.stmt], code: CodeType) -> bool:
     return code in _codes(compile(ast.Module(statements, []), code.co_filename, "exec", flags, dont_inherit=True))
 
 
-def _first_line(node: ast.AST) -> int:
-    return min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])  # type: ignore[attr-defined]
+def _first_line(node: ast.stmt) -> int:
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
 
 
-def _spans(node: ast.expr, code: CodeType) -> bool:
-    """Whether all the code comes from within the node."""
-    start, end = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
+def _spans(node: ast.Lambda, code: CodeType) -> bool:
+    """Whether all the code comes from within its body."""
+    body = node.body
+    start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
     places = (((line, left), (last, right)) for line, last, left, right in code.co_positions() if right)
-    return all(start <= first and final <= end for first, final in places)  # type: ignore[operator]
+    is_within = all(start <= first and final <= end for first, final in places)  # type: ignore[operator]
+    return is_within and node.lineno == code.co_firstlineno
 
 
 def _candidates(statement: ast.stmt, code: CodeType) -> Iterator[Definition]:
     """The outer ones come first."""
     for node in ast.walk(statement):
-        if isinstance(node, ast.FunctionDef) and (node.name, _first_line(node)) == (code.co_name, code.co_firstlineno):
+        if (
+            isinstance(node, ast.FunctionDef) and (node.name, _first_line(node)) == (code.co_name, code.co_firstlineno)
+        ) or (isinstance(node, ast.Lambda) and code.co_name == "<lambda>" and _spans(node, code)):
             yield node
-        elif isinstance(node, ast.Lambda) and ("<lambda>", node.lineno) == (code.co_name, code.co_firstlineno):
-            if _spans(node.body, code):
-                yield node
 
 
 def definition_of(code: CodeType) -> Definition:
@@ -62,9 +63,7 @@ def definition_of(code: CodeType) -> Definition:
     try:
         tree = _parsed("".join(inspect.findsource(code)[0]))
     except OSError:
-        raise NotRewritable(
-            "has no source that Python can find: define it in a file, IPython or a notebook, and give it arguments with functools.partial"
-        ) from None
+        raise NotRewritable("has no source that Python can find: define it in a file, IPython or a notebook") from None
     except SyntaxError:
         tree = ast.Module([], [])
     for statement in tree.body:

@@ -83,7 +83,8 @@ class Statements(Expressions):
     def _return(self, node: ast.Return) -> None:
         whole = node.value or ast.Constant(None)
         if isinstance(whole, ast.IfExp):
-            self._if(ast.If(whole.test, *([ast.copy_location(ast.Return(x), x)] for x in (whole.body, whole.orelse))))
+            first, second = (ast.copy_location(ast.Return(x), x) for x in (whole.body, whole.orelse))
+            self._if(ast.If(whole.test, [first], [second]))
             return
         added = None
         if _adds_to_call(whole):

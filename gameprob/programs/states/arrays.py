@@ -6,7 +6,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from gameprob.programs.freezing import Form, Freezer, Thawer
+from gameprob.programs.forms import Form, Thawer
+from gameprob.programs.freezing import Freezer
 from gameprob.programs.states.plans import Plan, StandIn
 from gameprob.programs.states.unordered import Bag, Container
 

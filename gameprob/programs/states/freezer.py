@@ -6,7 +6,8 @@ from typing import Any
 
 import sympy
 
-from gameprob.programs.freezing import SIMPLE, CannotFreeze, Form, Freezer, Thawer
+from gameprob.programs.forms import Form, Thawer
+from gameprob.programs.freezing import SIMPLE, CannotFreeze, Freezer
 from gameprob.programs.states.histories import ListEnd, TextEnd
 from gameprob.programs.states.plans import FEW, Plan, StandIn
 from gameprob.programs.states.tallies import INTEGERS, NUMBERS, Hidden, Tally, split
@@ -71,7 +72,7 @@ class StateFreezer(Freezer):
 
     def _tally(self, number: Any, plan: Plan) -> Form | None:
         """None if the number is kept whole. Rivals share the hidden part of the first of them."""
-        leader = next((self._leaders[rival] for rival in plan.rivals if rival in self._leaders), plan)
+        leader: Any = next((self._leaders[rival] for rival in plan.rivals if rival in self._leaders), plan)
         if leader is None:
             return None
         if leader is not plan:
@@ -132,7 +133,8 @@ class StateFreezer(Freezer):
         if type(value) is not _RANGE_WALK:
             return super()._reduced(value, plan)
         self.number(value)
-        _, [whole], done = value.__reduce__()
+        reduced: Any = value.__reduce__()
+        _, [whole], done = reduced
         rest = whole[done:]
         if plan is not None:
             plan.count(rest, 0, rest)

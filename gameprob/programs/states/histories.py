@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from gameprob.programs.freezing import Form, Freezer, Thawer
+from gameprob.programs.forms import Form, Thawer
+from gameprob.programs.freezing import Freezer
 from gameprob.programs.states.plans import Plan
 from gameprob.programs.states.tallies import adds_in_turn, is_amount
 from gameprob.programs.states.unordered import Container

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, MutableSequence
 from itertools import groupby
 from typing import Any, NoReturn
 
-from gameprob.programs.freezing import Form, Freezer, PlainObject, Thawer
+from gameprob.programs.forms import Form, PlainObject, Thawer
+from gameprob.programs.freezing import Freezer
 from gameprob.programs.states.plans import Plan
 from gameprob.programs.states.unordered import Container, check_not_in_place, spelling
 

@@ -10,7 +10,8 @@ from typing import Any, NoReturn
 import numpy as np
 
 from gameprob.errors import RulesError
-from gameprob.programs.freezing import SIMPLE, Form, Freezer, Thawer
+from gameprob.programs.forms import Form, Thawer
+from gameprob.programs.freezing import SIMPLE, Freezer
 from gameprob.programs.states.plans import Plan, StandIn
 
 __all__ = ["Bag", "Container", "OrderlessSet", "canonical_order", "check_not_in_place", "is_plain", "spelling"]
@@ -160,7 +161,7 @@ class _Listing(Bag):
     def frozen(self, freezer: Freezer, plan: Plan) -> NoReturn:
         self.give_up()
 
-    def append(self, *arguments: Any) -> NoReturn:
+    def append(self, *arguments: Any, **options: Any) -> NoReturn:
         self.give_up()
 
     copy = extend = remove = clear = __add__ = append

@@ -1,0 +1,154 @@
+"""Hypothesis writes small programs. Each answer of the chain is held to brute force, which shares no code with it."""
+
+import itertools
+import linecache
+import random
+from collections import Counter
+from fractions import Fraction
+from textwrap import indent
+from types import SimpleNamespace
+
+from hypothesis import assume, given, note
+from hypothesis import strategies as st
+
+from gameprob.programs.answers import Chances, Mean, Probability
+from gameprob.programs.questions import ask
+
+MOST_PATHS = 1500
+OPENING = """\
+class Box:
+    def __init__(self):
+        self.value = 0
+
+    def spin(self, most):
+        for turn in range(most):
+            if random.randint(0, 1):
+                return turn
+            self.value += 1
+        return most
+
+def play():
+    a, b, count = 0, 1, 0
+    items, other, seen, table, box, text = [0], [1], set(), {}, Box(), ""
+    alias = items
+
+    def bump(by):
+        nonlocal b
+        b += by + random.randint(0, 1)
+        return b
+"""
+DRAWS = st.sampled_from(
+    ["random.randint(0, 1)", "random.randint(-1, 1)", "random.choice([0, 0, 2])", "bump(1)", "box.spin(2)"]
+)
+READS = st.sampled_from(
+    "0; 2; a; b; count; box.value; len(items); sum(alias); items[-1]; other[0]; max(other); len(seen); (1 in seen); "
+    "table.get(1, 0); next(iter(table), 0); len(text); text.endswith('ab'); ('ba' in text); (alias is items); "
+    "(lambda: a)(); sorted(items)[0]; items.count(0)".split("; ")
+)
+SHAPES = (
+    "({} + {}); ({} - {}); (2 * {}); ({} % 3); ({} // 2); max({}, {}); ({} or {}); ({} if {} else {}); abs({}); "
+    "({} < {}); sum({} for _ in range(2)); [{}, {}][0]; any({} > k for k in (1, 0))"
+).split("; ")
+ACTIONS = (
+    "a = {}; a += {}; b -= {}; count += 1; count += {}; a, b = b, {}; box.value += {}; items.append({}); "
+    "alias.append({}); alias += [{}]; alias = other; alias = items[:]; items[0] = {}; items, other = other, items; "
+    "seen.add({}); seen.discard({}); table[{} % 2] = {}; text += 'ab'[{} % 2]; other = [{} for _ in range(2)]; "
+    "random.shuffle(other)"
+).split("; ")
+_files = itertools.count()
+
+
+def filled(patterns, parts):
+    return st.sampled_from(patterns).flatmap(
+        lambda pattern: st.tuples(*[parts] * pattern.count("{}")).map(lambda own: pattern.format(*own))
+    )
+
+
+EXPRESSIONS = st.recursive(DRAWS | READS, lambda parts: filled(SHAPES, parts), max_leaves=3)
+
+
+@st.composite
+def blocks(draw, depth=0, is_in_loop=False):
+    def inner(is_in_loop):
+        return indent(draw(blocks(depth + 1, is_in_loop)), "    ")
+
+    lines = []
+    for _ in range(draw(st.integers(1, 2) if depth else st.integers(2, 4))):
+        kinds = ["act", "act", "return"] + ["if", "while", "for", "try"] * (depth < 2)
+        kind = draw(st.sampled_from(kinds + ["break", "continue"] * is_in_loop))
+        if kind == "act":
+            lines.append(draw(filled(ACTIONS, EXPRESSIONS)))
+        elif kind == "if":
+            lines.append(f"if {draw(EXPRESSIONS)}:\n{inner(is_in_loop)}\nelse:\n{inner(is_in_loop)}")
+        elif kind == "try":
+            lines.append(f"try:\n    a += 2 // {draw(DRAWS)}\nexcept ZeroDivisionError:\n    count += 1")
+        elif kind in ("while", "for"):
+            fuel = f"fuel{depth}"
+            head = f"{fuel} = 0\nwhile ({fuel} := {fuel} + 1) < 4 and {draw(EXPRESSIONS)} < 2:"
+            lines.append(f"{head if kind == 'while' else 'for a in range(3):'}\n{inner(True)}")
+            lines += ["else:\n    count += 2"] * draw(st.booleans())
+        else:
+            leave = f"return {draw(EXPRESSIONS)} + count" if kind == "return" else kind
+            lines.append(f"if {draw(EXPRESSIONS)} > 0:\n    {leave}")
+    return "\n".join(lines)
+
+
+@st.composite
+def sources(draw):
+    body = f"a += {draw(DRAWS)}\n{draw(blocks())}\nreturn {draw(EXPRESSIONS)} + {draw(READS)} + count"
+    return OPENING + indent(body, "    ") + "\n"
+
+
+def defined(source, generator):
+    name = f"<program {next(_files)}>"
+    linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
+    exec(compile(source, name, "exec"), names := {"__name__": "generated", "random": generator})
+    return names["play"]
+
+
+def brute_force(source):
+    """Runs it once for each sequence of picks."""
+
+    def choice(items):
+        if len(sizes) == len(picks):
+            picks.append(0)
+        sizes.append(len(items))
+        return items[picks[len(sizes) - 1]]
+
+    def shuffle(items):
+        for k in range(1, len(items)):
+            other = choice(range(k + 1))
+            items[k], items[other] = items[other], items[k]
+
+    generator = SimpleNamespace(choice=choice, randint=lambda a, b: choice(range(a, b + 1)), shuffle=shuffle)
+    play, picks, chances = defined(source, generator), [], Counter()
+    for _ in range(MOST_PATHS):
+        sizes, chance = [], Fraction(1)
+        result = play()
+        for size in sizes:
+            chance /= size
+        chances[result] += chance
+        while picks and picks[-1] == sizes[len(picks) - 1] - 1:
+            picks.pop()
+        if not picks:
+            return chances
+        picks[-1] += 1
+    return assume(False)
+
+
+@given(sources(), st.sampled_from(["distribution", "mean", "mean given", "tail", "parity"]))
+def test_the_chain_agrees_with_brute_force(source, question):
+    note(source)
+    chances, play = brute_force(source), defined(source, random)
+    if question == "distribution":
+        assert ask(Chances, play, method="chain") == dict(chances)
+    elif question == "mean":
+        assert ask(Mean, play, method="chain") == sum(x * chance for x, chance in chances.items())
+    elif question == "mean given":
+        least = sorted(chances)[len(chances) // 2]
+        kept = {x: chance for x, chance in chances.items() if x >= least}
+        expected = sum(x * chance for x, chance in kept.items()) / sum(kept.values())
+        assert ask(Mean, play, given=lambda x: x >= least, method="chain") == expected
+    else:
+        event = (lambda x: x > 2) if question == "tail" else (lambda x: x % 2 == 1)
+        assert ask(Probability, play, event, method="chain") == sum(chances[x] for x in filter(event, chances))
