@@ -8,6 +8,7 @@ import threading
 import pytest
 import sympy
 
+import loops
 from gameprob import (
     BranchingProcess,
     Chain,
@@ -36,9 +37,12 @@ REQUESTS = {
     "state_size": (lambda: Chain("x" * 500, lambda state: {}).outcomes(), 400),
     "memory": (lambda: ruin(1, 50).outcomes(), 4000),
     "formulas": (lambda: Chain(0, lambda n: weighted({n + 1: n + p, 9: 1}) if n < 8 else {}).outcomes(), 10),
-    "paths": (lambda: probability(lambda rng: rng.randint(1, 6) > rng.randint(1, 6)), 35),
+    "paths": (lambda: probability(lambda rng: rng.randint(1, 36) > 6), 35),
     "products": (lambda: dice(1) * dice(1), 35),
-    "draws": (lambda: probability(lambda rng: all(rng.getrandbits(1) for _ in range(6))), 5),
+    "draws": (lambda: probability(lambda rng: all(map(rng.getrandbits, [1] * 6))), 5),
+    "values": (lambda: probability(loops.chutes_and_ladders, lambda turns: turns < 8), 40),
+    "objects": (lambda: probability(loops.craps, lambda result: result[0]), 5),
+    "statements": (lambda: probability(loops.craps, lambda result: result[0]), 3),
     "reals": (lambda: probability(lambda rng: rng.random() + rng.random() + rng.random() < 1), 2),
     "cells": (lambda: probability(lambda rng: sum(rng.random() for _ in range(5)) < 2), 3),
     "constants": (lambda: probability(lambda rng: rng.random() < p and rng.random() < 1 / sympy.sqrt(2)), 1),

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from gameprob.errors import GameProbError, RulesError
+from gameprob.errors import RulesError
 from gameprob.montecarlo.direct import Direct, Player, count_outcome
 from gameprob.montecarlo.simulation import Tally
 from gameprob.programs.arguments import generator_taken
@@ -29,22 +29,17 @@ class _NotFed:
 
 class DirectFunction(Direct):
     def __init__(self, function: Callable[..., Any]) -> None:
-        generator_taken(function, set())  # refuses other arguments before any worker starts
-        self.function = function
+        self.function, self._takes = function, generator_taken(function, Surroundings([function]))
 
     def player(self, rng: random.Random, generator: np.random.Generator | None) -> Player:
         legacy = _NotFed() if generator is None else np.random.RandomState(generator.bit_generator)
         generators = Generators(rng, legacy, generator or legacy, None)
-        play, names, original = self.function, set[str](), None
+        taken = () if self._takes is None else (getattr(generators, self._takes),)
         try:
-            names = (surroundings := Surroundings([play])).names
-            redirection = Redirection([play], surroundings, generators)
-        except GameProbError:
-            pass  # it draws from its own generators, which is as good an estimate
-        else:
-            [play], original = redirection.roots, redirection.original
-        taken = {"python": (rng,), "numpy": (generators.numpy,), None: ()}[generator_taken(self.function, names)]
-        return partial(_play, partial(play, *taken), original or (lambda result: result))
+            redirection = Redirection([self.function], Surroundings([self.function]), generators)
+        except RulesError:  # it draws from its own generators, which gives as good an estimate
+            return partial(_play, partial(self.function, *taken), lambda result: result)
+        return partial(_play, partial(*redirection.roots, *taken), redirection.original)
 
 
 def _play(game: Callable[[], Any], original: Callable[[Any], Any], max_steps: int, tally: Tally) -> None:

@@ -61,6 +61,7 @@ class Freezer:
     def __init__(self, outside: dict[int, Form], *, tells_tuples_apart: bool) -> None:
         self.outside, self._tells_tuples_apart = outside, tells_tuples_apart
         self.numbers: dict[int, int] = {}
+        self.mentions = 0  # of numbered objects; a form that makes none describes a constant
         self._alive: list[Any] = []  # so that no other object takes one's id
         self._unmade: set[int] = set()  # the ids of those that are thawed after their parts
         self._waiting: dict[int, tuple[CellType, Plan | None]] = {}
@@ -75,7 +76,7 @@ class Freezer:
         if key in self.numbers:
             if key in self._unmade:
                 raise CannotFreeze(value)
-            return Thawer.again, self.numbers[key]
+            return self._again(key)
         return self.first(value, plan)
 
     def first(self, value: Any, plan: Plan | None) -> Form:
@@ -86,6 +87,11 @@ class Freezer:
     def number(self, value: Any) -> None:
         self.numbers[id(value)] = len(self._alive)
         self._alive.append(value)
+        self.mentions += 1
+
+    def _again(self, key: int) -> Form:
+        self.mentions += 1
+        return Thawer.again, self.numbers[key]
 
     def each(self, values: Any, plan: Plan | None) -> tuple[Form, ...]:
         if plan is not None:
@@ -104,7 +110,7 @@ class Freezer:
         if is_live:
             self._waiting.setdefault(key, (cell, plan))
         if key in self.numbers:
-            return Thawer.again, self.numbers[key]
+            return self._again(key)
         self.number(cell)
         return (Thawer.cell,)
 
@@ -252,11 +258,13 @@ def _method_for(kind: Any) -> str:
         return exact[kind]
     if kind in _VIEWS or kind in _WALKS:
         return "_view"
+    if (base := layout(kind)[0]) not in (object, tuple, list, deque, SimpleNamespace, *DICTS):
+        return "_reduced"
     try:
-        (base := layout(kind)[0]).__new__(kind)  # fails if some class on the way is compiled
+        base.__new__(kind)  # fails if some class on the way is compiled
     except TypeError:
         return "_reduced"
-    return "_instance" if base in (object, tuple, list, deque, SimpleNamespace, *DICTS) else "_reduced"
+    return "_instance"
 
 
 def _packed(*items: Any) -> tuple[Any, ...]:

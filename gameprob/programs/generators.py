@@ -54,7 +54,7 @@ class PythonRandom(ScriptedRandom):
     def __init__(self, draws: Draws) -> None:
         self._draws = draws
 
-    def __deepcopy__(self, memory: Any) -> NoReturn:
+    def __reduce_ex__(self, protocol: Any) -> NoReturn:
         self._draws.fail(RulesError("a copy of rng would repeat its draws. Keep rng out of what is copied."))
 
     def seed(self, a: Any = None, version: int = 2) -> None:

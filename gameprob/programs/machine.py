@@ -41,6 +41,7 @@ _AT_ONCE = (
     "makes several draws with no place to stop between them, as within try, with, a generator, a property, or a "
     "function that a library calls: move them out into a plain loop"
 )
+_OUR_LOOPS = (construct, NumpyGenerator.geometric, NumpyGenerator.trials)  # rewritten as the user's are
 _SHUFFLES = (PythonRandom.shuffle, NumpyGenerator.shuffle, NumpyRandomState.shuffle)
 
 
@@ -84,9 +85,12 @@ class Machine(Helpers):
         self._most_statements = limits.current().statements
         if "id" in named:
             raise NotRewritable("calls id(), which changes as objects are frozen: compare them with is")
+        if "cache_clear" in surroundings.names:
+            raise NotRewritable("clears a cache, which so holds part of the game: keep that in a dict inside it")
         self._frames: list[Frame] = []
         self._callee: Any = None
         self._candidate: int | None = None  # the last label at which this step could have stopped
+        self._places: dict[Any, int] = {}  # that this step has passed with a live real, and the reals by then
         self._stand_ins: list[StandIn] = []  # that this step has made
 
     def step(self, state: Any, reals: tuple[Any, ...], rng: Any) -> Arrival:
@@ -94,7 +98,7 @@ class Machine(Helpers):
         program.draws.rng, program.draws.before_each = rng, self._before_draw
         rng.script.in_steps = IN_A_LOOP
         self._has_drawn, self._candidate, self._callee, self._is_statement = False, None, None, False
-        self._fuel, self._places, self._stand_ins = self._most_statements, set[Any](), []
+        self._fuel, self._places, self._stand_ins = self._most_statements, {}, []
         self._reals_due = 0 if reals else rng.script.reals + FEW_REALS
         try:
             arrival: Arrival = program.run(self._run, state, reals)
@@ -134,7 +138,7 @@ class Machine(Helpers):
         else:
             self._frames, scratch = self._thaw(state, StateThawer(reals))
             if reals:
-                self._places.add(tuple(frame.label for frame in self._frames))
+                self._places[tuple(frame.label for frame in self._frames)] = 0
             for variable, value in zip(self._program.scratch, scratch):
                 variable.set(value)
             result = self._resume(self._frames[-1])
@@ -203,7 +207,7 @@ class Machine(Helpers):
         function, self._callee = self._callee, None
         if function is None or function.__code__ in self._natives:
             return
-        if function is construct or self._program.surroundings.is_users(function.__globals__.get("__name__")):
+        if function in _OUR_LOOPS or self._program.surroundings.is_users(function.__globals__.get("__name__")):
             try:
                 self.routines.add(function)
             except NotRewritable as error:
@@ -230,9 +234,9 @@ class Machine(Helpers):
             self.obstacle = f"{cause}, which cannot be frozen: keep numbers, strings, lists, dicts and plain objects"
             return
         if freezer.reals:
-            place = tuple(label for label, _ in frames)
-            if place not in self._places or self._program.draws.rng.script.reals < self._reals_due:
-                self._places.add(place)
+            place, drawn = tuple(label for label, _ in frames), self._program.draws.rng.script.reals
+            if place not in self._places or self._places[place] < drawn < self._reals_due:
+                self._places[place] = drawn
                 return
             self.planner.cost = COST_WITH_REALS
         self.has_cut = True

@@ -5,7 +5,7 @@ NumPy itself is first asked for the same draw. That raises its own errors, and s
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import sympy
@@ -41,6 +41,9 @@ class _Numpy:
         error = RulesError(f"NumPy's {name} is not among the draws that have exact answers. {advice}")
         return lambda *arguments, **options: self._draws.fail(error)
 
+    def __reduce_ex__(self, protocol: Any) -> NoReturn:
+        self._rng.__reduce_ex__(protocol)
+
     def _like(self, name: str, *arguments: Any, size: Any, **options: Any) -> Any:
         count = 1 if size is None else math.prod(np.atleast_1d(size).tolist())
         limits.check("draws", count, "making this array", "Draw only those that are used")
@@ -73,7 +76,7 @@ class _Numpy:
 
     def geometric(self, p: Any, size: Any = None) -> Any:
         like = self._like("geometric", np.ones(np.shape(p)) if _is_exact_only(p) else p, size=size)
-        return self._filled(like, self.trials, p)
+        return self._filled(like, self.trials, p) if np.ndim(like) else self.trials(p)
 
     def trials(self, p: Any) -> int:
         """Up to the first success."""
@@ -164,3 +167,9 @@ class NumpyGenerator(_Numpy):
     ) -> Any:
         like = self._like("integers", low, high, size=size, dtype=dtype, endpoint=endpoint)
         return self._integers(like, low, high, bool(endpoint))
+
+
+for _kind in (_Numpy, NumpyRandomState, NumpyGenerator):
+    for _name, _method in vars(_kind).items():
+        if not _name.startswith("_"):
+            _method.__qualname__ = f"numpy.random.{_method.__name__}"  # as Python's errors then call it

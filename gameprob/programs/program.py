@@ -54,7 +54,7 @@ class Program:
         self.generators = Generators(PythonRandom(draws), NumpyRandomState(draws), NumpyGenerator(draws), draws)
         self.surroundings = Surroundings(roots := [play, given, view])
         self.name = getattr(play, "__name__", "play")
-        self._takes = generator_taken(play, self.surroundings.names)
+        self._takes = generator_taken(play, self.surroundings)
         self._redirection = Redirection(roots, self.surroundings, self.generators)
         self.roots = self._redirection.roots
         if self.roots is not roots:
@@ -87,8 +87,9 @@ class Program:
     def arguments(self, rng: Any = None) -> tuple[Any, ...]:
         """Those of `played`."""
         play, given, view = self.roots
-        taken = {"python": (rng or self.generators.python,), "numpy": (self.generators.numpy,), None: ()}
-        return play, taken[self._takes], given, view
+        if self._takes is None:
+            return play, (), given, view
+        return play, (rng if rng and self._takes == "python" else getattr(self.generators, self._takes),), given, view
 
     def replayable(self, rng: Any, finish: Function | None) -> Function:
         """The untouched function, for a replayer. That catches a mild change which matters, so those are let pass."""

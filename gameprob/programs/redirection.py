@@ -8,8 +8,9 @@ import random
 from abc import ABCMeta
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache, partial
+from gc import get_referents
 from io import IOBase
-from types import BuiltinFunctionType, MemberDescriptorType, MethodType, ModuleType
+from types import BuiltinFunctionType, MappingProxyType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -23,7 +24,7 @@ from gameprob.programs.states.plans import Plan
 from gameprob.programs.surroundings import CACHED, SETS_ATTRIBUTE, SETS_GLOBAL, Surroundings, instructions
 from gameprob.replay.generator_watch import state_of
 
-__all__ = ["Generators", "Redirection"]
+__all__ = ["Generators", "Redirection", "silent"]
 
 _PYTHONS = (random.Random, random.SystemRandom)
 _MAKERS = (*_PYTHONS, np.random.RandomState, np.random.Generator, np.random.default_rng)
@@ -72,7 +73,7 @@ class _Lasting:
         return getattr(object(), name) if name.startswith("_") else self._fail()
 
 
-def _silent(*values: Any, **options: Any) -> None:
+def silent(*values: Any, **options: Any) -> None:
     """In place of `print`, since a game is played many times."""
 
 
@@ -83,6 +84,8 @@ class _Copier(Freezer):
         kind = type(value)
         if kind in (staticmethod, classmethod):
             return self._made(value, kind, [value.__func__], None)
+        if kind is MappingProxyType:
+            return self._made(value, kind, get_referents(value), None)
         if kind is property:
             return self._made(value, property, [value.fget, value.fset, value.fdel], None)
         if kind is cached_property:
@@ -135,7 +138,7 @@ class Redirection:
         if value is __import__:
             return self._import
         if value is print:
-            return print if draws is None else _silent
+            return print if draws is None else silent
         if draws is not None and _is_iterator(value) and not self._surroundings.has_users_attributes(value):
             return _Lasting(self._surroundings.objects[id(value)][0], draws)
         if type(value) in (MethodType, BuiltinFunctionType) and type(value.__self__) in kinds:
@@ -208,6 +211,8 @@ class Redirection:
         copies |= {id(namespace): vars(self._module(namespace)) for namespace in namespaces}
         copies |= {key: self._module(vars(x)) for key, x in marked.items() if type(x) is ModuleType}
         classes = sorted((x for x in marked.values() if isinstance(x, type)), key=lambda kind: len(kind.__mro__))
+        if classes and "__subclasses__" in surroundings.names:
+            raise RulesError("__subclasses__() cannot be followed for classes that draw. Put them in a list.")
         for kind in classes:
             copies[id(kind)] = _empty_class(kind, copies)
         shared = {key: value for key, (_, value) in surroundings.objects.items() if key not in marked}

@@ -15,10 +15,12 @@ import sympy
 
 from gameprob import limits
 from gameprob.errors import RulesError, TooLargeError, brief
-from gameprob.programs.machine import START, Machine
+from gameprob.programs.machine import START, Arrival, Machine
 from gameprob.programs.program import Program, played
+from gameprob.programs.snapshot import keeps_state
 from gameprob.programs.states.tallies import NUMBERS, Hidden, Tally
 from gameprob.replay.paths import Replayer, Stubborn, differing_results
+from gameprob.replay.reals import Real
 
 __all__ = ["compare_samples", "look_for_growth"]
 
@@ -33,6 +35,7 @@ class _Samples:
     def __init__(self, program: Program, machine: Machine, finish: Callable[[Any], Any]) -> None:
         self._program, self._machine, self._finish = program, machine, finish
         replayer = Replayer(program.watch)
+        self._taken: list[tuple[tuple[Any, ...], Arrival, Arrival]] = []  # each step, after its place in a script
         self._script, self._rng = replayer.script, replayer.rng
         self._script.tests, self._script.is_sample = program.watch.reach.tests, True
 
@@ -53,12 +56,37 @@ class _Samples:
             program.check(is_strict=True)
 
     def _rewritten(self, rng: Any) -> Any:
-        arrival = self._machine.step(START, (), rng)
+        script, arrival = self._script, Arrival(START)
         parts: list[Any] = []
-        while arrival.state is not None:
+        while True:
+            place = script.steps, script.position, script.region, script.reals
+            before, arrival = arrival, self._machine.step(arrival.state, arrival.reals, rng)
+            self._taken.append((place, before, arrival))
+            if arrival.state is None:
+                return _value(arrival.result.hidden(), parts) if type(arrival.result) is Tally else arrival.result
             parts = [_value(hidden, parts) for hidden in arrival.hidden]
-            arrival = self._machine.step(arrival.state, arrival.reals, rng)
-        return _value(arrival.result.hidden(), parts) if type(arrival.result) is Tally else arrival.result
+
+    def retrace(self) -> None:
+        """Take all the steps again, last first. One that rests on more than its state then goes another way."""
+        for (steps, *place), before, arrival in reversed(self._taken):
+            self._script.steps, self._script.most_draws = steps, max(len(steps), 1)
+            try:
+                again = self._outcome(partial(self._step_from, place, before))
+            except RulesError:
+                again = _CUT_SHORT
+            if again is _CUT_SHORT or _summary(again) != _summary(arrival):
+                raise keeps_state(
+                    "a draw leads to different places from the same variables, so part of the game is held in a cache "
+                    "or in another package's object"
+                )
+
+    def _step_from(self, place: list[Any], before: Arrival, rng: Any) -> Arrival:
+        script = self._script
+        script.position, script.region, script.reals = place
+        try:
+            return self._machine.step(before.state, before.reals, rng)
+        finally:
+            script.position = len(script.steps)
 
     def compare(self, prober: random.Random, most_draws: int) -> tuple[int, bool]:
         """Returns how many draws the game made, and whether it ended."""
@@ -96,6 +124,15 @@ class _Samples:
             state = arrival.state
 
 
+def _summary(arrival: Arrival) -> Any:
+    """What two runs of one step must share."""
+    hidden, result = arrival.hidden, arrival.result
+    if type(result) is Tally:
+        hidden, result = (result.hidden(),), None
+    amounts = [(None if type(part.constant) is Real else part.constant, part.terms) for part in hidden]
+    return arrival.state, amounts, None if type(result) is Real else result
+
+
 def _value(hidden: Hidden, parts: list[Any]) -> Any:
     return sum((parts[place] * own for place, own in hidden.terms), hidden.constant)
 
@@ -124,6 +161,7 @@ def compare_samples(program: Program, machine: Machine, finish: Callable[[Any], 
             draws, has_ended = draws + min(made, SHORT), has_ended or is_ended
             if draws > DRAWS:
                 break
+        samples.retrace()
     finally:
         program.draws.is_sample = False
 

@@ -14,7 +14,7 @@ import numpy as np
 from gameprob.errors import RulesError
 from gameprob.programs.forms import UNSET, fields_of
 from gameprob.programs.surroundings import CONTAINERS, SETS_ATTRIBUTE, SETS_GLOBAL, Surroundings
-from gameprob.replay.reach import is_library
+from gameprob.replay.reach import is_library, package_of
 
 __all__ = ["Change", "Snapshot", "Variable", "keeps_state"]
 
@@ -22,7 +22,7 @@ __all__ = ["Change", "Snapshot", "Variable", "keeps_state"]
 def keeps_state(how: str, line: int | None = None) -> RulesError:
     return RulesError(
         f"the function keeps state between games: {how}. Make every deck, list, counter and object anew inside it, and "
-        "return what you want counted.",
+        "return what you want counted. For a memo, use functools.cache, and read a defaultdict with get().",
         line=line,
     )
 
@@ -162,9 +162,31 @@ class _Items:
             (set.update if base is set else base.extend)(container, before)
 
 
+class _Table:
+    """A DataFrame or a Series."""
+
+    is_cell = False
+
+    def __init__(self, name: str, table: Any) -> None:
+        self._name, self._table, self._before = name, table, table.copy()
+
+    def views(self) -> None:
+        return None
+
+    def is_same(self) -> bool:
+        return bool(self._table.equals(self._before))
+
+    def changes(self) -> Iterator[Change]:
+        yield Change(self._name)
+
+    def restore(self) -> None:
+        if not self.is_same():
+            self._table.__init__(self._before.copy())
+
+
 class Snapshot:
     def __init__(self, surroundings: Surroundings) -> None:
-        self._parts: list[_Attributes | _Items] = []
+        self._parts: list[_Attributes | _Items | _Table] = []
         if names := sorted(surroundings.named_by(*SETS_GLOBAL)):
             namespaces = {id(function.__globals__): function.__globals__ for function in surroundings.functions}
             self._parts += [_Attributes("{}", namespace, names) for namespace in namespaces.values()]
@@ -173,7 +195,9 @@ class Snapshot:
             kind, pattern = type(value), name.replace("{", "{{").replace("}", "}}")
             if issubclass(kind, CONTAINERS) and not kind.__module__.startswith("gameprob"):
                 self._parts.append(_Items(name, value))
-            if kind is CellType:
+            if package_of(kind.__module__) == "pandas" and hasattr(kind, "iloc"):
+                self._parts.append(_Table(name, value))
+            elif kind is CellType:
                 self._parts.append(_Attributes(pattern, value))
             elif kind is ModuleType or kind is FunctionType or issubclass(kind, type | Enum):
                 if stored and surroundings.is_users(value.__name__ if kind is ModuleType else value.__module__):

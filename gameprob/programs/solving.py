@@ -63,6 +63,8 @@ def solve(program: Program, question: Question[Answer], method: Method = "auto")
         try:
             return _by_chain(program, question, needs_cuts=True)
         except (GameProbError, _NoCuts) as error:
+            if getattr(error, "limit", None) == "statements":  # a replay could not be stopped
+                raise
             refusal = error
         program.watch.check()
         try:

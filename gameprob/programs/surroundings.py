@@ -13,8 +13,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import Enum
 from functools import cache, cached_property, lru_cache, partial
+from gc import get_referents
 from itertools import pairwise
-from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import (
+    BuiltinFunctionType,
+    CellType,
+    CodeType,
+    FunctionType,
+    MappingProxyType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any
 
 import numpy as np
@@ -29,6 +39,7 @@ __all__ = ["CACHED", "CONTAINERS", "SETS_ATTRIBUTE", "SETS_GLOBAL", "Surrounding
 CACHED = type(cache(int))
 CONTAINERS = (list, dict, set, deque, bytearray, array, np.ndarray)
 SETS_GLOBAL, SETS_ATTRIBUTE = ("STORE_GLOBAL", "DELETE_GLOBAL"), ("STORE_ATTR", "DELETE_ATTR")
+_WRAP_CONTAINERS = ("collections", "queue")
 _WRAPPED = {
     MethodType: ("__func__", "__self__"),
     partial: ("func", "args", "keywords"),
@@ -105,6 +116,8 @@ class Surroundings:
             return (("{0}", key, getattr(value, key)) for key in _WRAPPED[kind])
         if kind is BuiltinFunctionType:
             return [("{0}", None, value.__self__)] * (type(value.__self__) is not ModuleType)
+        if kind is MappingProxyType:
+            return [("{0}", None, *get_referents(value))]
         if kind is CellType:
             with suppress(ValueError):
                 return [("{0}", None, value.cell_contents)]
@@ -123,7 +136,7 @@ class Surroundings:
         kind = type(value)
         if self.has_users_attributes(value):
             return [(VARIABLE, kind.__name__, kind), *((ATTRIBUTE, *field) for field in fields_of(value).items())]
-        if is_library(kind.__module__):
+        if is_library(kind.__module__) and kind.__module__ not in _WRAP_CONTAINERS:
             return ()
         return [(ATTRIBUTE, key, part) for key, part in fields_of(value).items() if type(part) in CONTAINERS]
 

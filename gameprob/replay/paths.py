@@ -143,7 +143,7 @@ class Replayer:
             if is_first and counted <= most < greatest:  # in a lopsided tree, few probes find too little
                 paths, counted, _ = estimate(MORE_PROBES)
             advice = fewer_paths(script)
-            if counted > most:
+            if is_first or counted > most:
                 for k in range(PROBES):  # if a loop is the cause, one of these may stay in it, and is refused for that
                     probe(Stubborn(k / PROBES))
         finally:

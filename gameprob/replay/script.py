@@ -69,6 +69,10 @@ def _misuse(error: Exception) -> str | None:
             f"{message.partition('(')[0]} takes the arguments of its namesake in Python's random.Random, not NumPy's. "
             "There, randint(1, 7, 2) is [rng.randrange(1, 7) for _ in range(2)], and uniform() is rng.random()."
         )
+    if message.startswith("numpy.random."):
+        return f"{message}, as it is followed exactly. Leave that out, or estimate this with montecarlo.simulate."
+    if isinstance(error, ValueError) and ("random_state must" in str(error) or "used to seed" in str(error)):
+        return "draws inside another package cannot be followed. Call the generator itself, as in rng.choice(items)."
     if isinstance(error, sympy.SympifyError) and "<real " in message:
         return (
             "SymPy cannot take a real draw. To test one with ==, put the draw on the left. For a function such as sqrt "

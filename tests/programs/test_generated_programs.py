@@ -41,20 +41,68 @@ DRAWS = st.sampled_from(
     ["random.randint(0, 1)", "random.randint(-1, 1)", "random.choice([0, 0, 2])", "bump(1)", "box.spin(2)"]
 )
 READS = st.sampled_from(
-    "0; 2; a; b; count; box.value; len(items); sum(alias); items[-1]; other[0]; max(other); len(seen); (1 in seen); "
-    "table.get(1, 0); next(iter(table), 0); len(text); text.endswith('ab'); ('ba' in text); (alias is items); "
-    "(lambda: a)(); sorted(items)[0]; items.count(0)".split("; ")
+    [
+        "0",
+        "2",
+        "a",
+        "b",
+        "count",
+        "box.value",
+        "len(items)",
+        "sum(alias)",
+        "items[-1]",
+        "other[0]",
+        "max(other)",
+        "len(seen)",
+        "(1 in seen)",
+        "table.get(1, 0)",
+        "next(iter(table), 0)",
+        "len(text)",
+        "text.endswith('ab')",
+        "('ba' in text)",
+        "(alias is items)",
+        "(lambda: a)()",
+        "sorted(items)[0]",
+        "items.count(0)",
+    ]
 )
-SHAPES = (
-    "({} + {}); ({} - {}); (2 * {}); ({} % 3); ({} // 2); max({}, {}); ({} or {}); ({} if {} else {}); abs({}); "
-    "({} < {}); sum({} for _ in range(2)); [{}, {}][0]; any({} > k for k in (1, 0))"
-).split("; ")
-ACTIONS = (
-    "a = {}; a += {}; b -= {}; count += 1; count += {}; a, b = b, {}; box.value += {}; items.append({}); "
-    "alias.append({}); alias += [{}]; alias = other; alias = items[:]; items[0] = {}; items, other = other, items; "
-    "seen.add({}); seen.discard({}); table[{} % 2] = {}; text += 'ab'[{} % 2]; other = [{} for _ in range(2)]; "
-    "random.shuffle(other)"
-).split("; ")
+SHAPES = [
+    "({} + {})",
+    "({} - {})",
+    "(2 * {})",
+    "({} % 3)",
+    "({} // 2)",
+    "max({}, {})",
+    "({} or {})",
+    "({} if {} else {})",
+    "abs({})",
+    "({} < {})",
+    "sum({} for _ in range(2))",
+    "[{}, {}][0]",
+    "any({} > k for k in (1, 0))",
+]
+ACTIONS = [
+    "a = {}",
+    "a += {}",
+    "b -= {}",
+    "count += 1",
+    "count += {}",
+    "a, b = b, {}",
+    "box.value += {}",
+    "items.append({})",
+    "alias.append({})",
+    "alias += [{}]",
+    "alias = other",
+    "alias = items[:]",
+    "items[0] = {}",
+    "items, other = other, items",
+    "seen.add({})",
+    "seen.discard({})",
+    "table[{} % 2] = {}",
+    "text += 'ab'[{} % 2]",
+    "other = [{} for _ in range(2)]",
+    "random.shuffle(other)",
+]
 _files = itertools.count()
 
 

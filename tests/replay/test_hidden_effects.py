@@ -33,6 +33,8 @@ from gameprob import (
     montecarlo,
     probability,
 )
+from gameprob.programs.answers import Chances, Mean
+from gameprob.programs.questions import ask
 
 THIRD = Fraction(1, 3)
 far = ModuleType("far")
@@ -51,24 +53,39 @@ class Table:
 @pytest.mark.parametrize(
     ("play", "words"),
     [
-        (lambda rng: rng.randint(1, 2) == 1 and np.random.default_rng().random() > 0.001, "default_rng.*randrange"),
-        (lambda rng: rng.randint(1, 2) == 1 and random.SystemRandom().random() > 0.001, "SystemRandom, line"),
-        (lambda rng: random.Random(5).random() < 0.5, r"its own \(Random"),
+        (lambda rng: random.Random(5).random() < 0.5, "gives Random a seed"),
         (lambda rng: np.random.default_rng(5).random() < 0.5, "default_rng"),
         (lambda rng: np.random.RandomState(5).rand() < 0.5, "RandomState"),
-        (lambda rng: rarely(rng) and fresh().random() > 1e-9, "its own"),
         (lambda rng: rarely(rng) and secrets.randbelow(10**9) > 0, "secrets"),
         (lambda rng: rarely(rng) and os.urandom(9) != b"", "urandom"),
-        (lambda rng: rarely(rng) and Table().spin() > 1e-9, "SystemRandom"),
-        (lambda rng: rarely(rng) and far.generator.random() > 1e-9, "the generator far.generator"),
         (lambda rng: rng.getrandbits(1) and eval("random.Random(5).random()") > 0, "its own"),
-        (lambda rng: np.random.randint(1, 7) > 0, r"NumPy's global.*rng.randrange\(1, 7\)"),
-        (lambda rng: rng.integers(1, 7), r"rng.randrange\(1, 7\)"),
     ],
 )
-def test_any_other_generator_is_refused_by_name(play, words):
+def test_a_generator_that_cannot_be_followed_is_refused_by_name(play, words):
     with pytest.raises(RulesError, match=words):
         probability(play)
+
+
+@pytest.mark.parametrize(
+    ("play", "chance", "words"),
+    [
+        (lambda rng: rng.randint(1, 2) == 1 and np.random.default_rng().random() > 0.001, "999/2000", "default_rng"),
+        (
+            lambda rng: rng.randint(1, 2) == 1 and random.SystemRandom().random() > 0.001,
+            "999/2000",
+            "SystemRandom, line",
+        ),
+        (lambda rng: rarely(rng) and fresh().random() > 1e-9, "0.999999999/5000", "its own"),
+        (lambda rng: rarely(rng) and Table().spin() > 1e-9, "0.999999999/5000", "SystemRandom"),
+        (lambda rng: rarely(rng) and far.generator.random() > 1e-9, "0.999999999/5000", "the generator far.generator"),
+        (lambda rng: np.random.randint(1, 7) > 5, "1/6", r"NumPy's global.*rng.randrange\(1, 7\)"),
+        (lambda rng: rng.integers(1, 7) > 5, "1/6", r"rng.randrange\(1, 7\)"),
+    ],
+)
+def test_another_generator_is_followed_in_a_game_and_refused_in_a_step(play, chance, words):
+    assert probability(play) == sympy.sympify(chance, rational=True)
+    with pytest.raises(RulesError, match=words):
+        Chain("start", lambda state: play if state == "start" else {}).outcomes()
 
 
 def test_a_generator_that_is_named_and_not_used_does_no_harm():
@@ -250,7 +267,7 @@ def flips(rng):
 )
 def test_too_many_paths_are_refused_with_advice_that_suits(play, words, not_words):
     with pytest.raises(TooLargeError, match=words) as caught:
-        distribution(play)
+        ask(Chances, play, method="paths")
     assert not_words not in str(caught.value)
 
 
@@ -260,7 +277,7 @@ def test_the_count_of_orders_is_the_true_one(deck, k):
     k = min(k, len(deck))
     if (count := len(set(permutations(deck, k)))) > 1:
         with limits.allow(paths=count - 1), pytest.raises(TooLargeError) as caught:
-            distribution(lambda rng: tuple(rng.sample(deck, k)))
+            ask(Chances, lambda rng: tuple(rng.sample(deck, k)), method="paths")
         assert caught.value.needed == count
 
 
@@ -316,6 +333,9 @@ def test_an_error_on_an_unlikely_path_says_so():
 
     with pytest.raises(RuntimeError) as caught:
         expectation(play)
+    assert "however unlikely" in caught.value.__notes__[-1]
+    with pytest.raises(RuntimeError) as caught:
+        ask(Mean, play, method="paths")
     assert "1,000 draws, and a chance of 9.33e-302" in caught.value.__notes__[0].replace("E", "e")
 
 
@@ -359,6 +379,6 @@ def test_the_advice_to_a_dealer_works():
         return len(hand)
 
     with pytest.raises(TooLargeError, match=r"rng.choice\(deck\)"):
-        distribution(shuffler)
+        ask(Chances, shuffler, method="paths")
     pairs = 3 * 16 + 16 + 2 * 6  # 10 with 7, 8 or 9; 9 with 8; two 9s or two 10s
-    assert distribution(dealer)[2] == Fraction(pairs, 24 * 23 // 2)
+    assert distribution(dealer)[2] == distribution(shuffler)[2] == Fraction(pairs, 24 * 23 // 2)

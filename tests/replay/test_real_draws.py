@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy.stats import qmc
 from sympy import Rational
 
-from gameprob import RulesError, TooLargeError, distribution, expectation, probability
+from gameprob import RulesError, distribution, expectation, probability
 
 
 def test_a_broken_stick_makes_a_triangle():
@@ -139,12 +139,11 @@ def test_what_is_not_linear_is_refused_by_name(play, error, words):
 
 
 @pytest.mark.parametrize("side", [1, -1])
-def test_a_loop_of_real_draws_is_sent_to_from_simulation(side):
+def test_a_loop_of_real_draws_becomes_a_chain(side):
     def draws(rng):
         total = count = 0
         while abs(total) < 1:
             total, count = total + side * rng.random(), count + 1
         return count
 
-    with pytest.raises(TooLargeError, match="from_simulation"):
-        expectation(draws)
+    assert expectation(draws) == sympy.E

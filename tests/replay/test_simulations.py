@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from sympy import Rational
 
 from gameprob import (
+    Chain,
     RulesError,
     TooLargeError,
     UndefinedError,
@@ -362,32 +363,39 @@ def with_a_die_of_its_own():
     return lambda rng: rng.getrandbits(1) + (die.generator.random() < 1e-9)
 
 
+FOLLOWED = [
+    (with_a_die_of_its_own(), "0.500000001"),
+    *((until(face), 6) for face in (1, 3, 6)),
+    (recursive, 1),
+    (lambda rng: shuffled(rng, range(52))[0], "25.5"),
+    (lambda rng: shuffled(rng, [0, 1] * 26)[0], "0.5"),
+    (lambda rng: rng.integers(6), "2.5"),
+    (lambda rng: rng.getrandbits(1) + (random.random() < 1e-9), "0.500000001"),
+    (lambda rng: rng.getrandbits(1) + (np.random.rand() < 1e-9), "0.500000001"),
+    (with_own(random.Random()), "0.500000001"),
+    (with_own(np.random.default_rng()), "0.500000001"),
+    (lambda rng: rng.getrandbits(1) + random.SystemRandom().getrandbits(1), 1),
+]
+
+
+@pytest.mark.parametrize(("play", "mean"), FOLLOWED)
+def test_loops_decks_and_other_generators_are_followed(play, mean):
+    assert expectation(play) == Fraction(mean)
+
+
 REFUSED = [
     (with_a_deck_read_in_its_last_order(), RulesError, "keeps state"),
-    (with_one_result_that_changes(), RulesError, "in place"),
-    (with_a_die_of_its_own(), RulesError, "the generator die.generator"),
+    (with_one_result_that_changes(), RulesError, "changes piece.place"),
     (lambda rng: rng.random() < 1 + p and rng.random() < p, RulesError, "between 0 and 1"),
-    *((until(face), TooLargeError, "loop with no bound.*from_simulation") for face in (1, 3, 6)),
-    (recursive, TooLargeError, "loop with no bound"),
-    (swallowing(until(6), Exception), TooLargeError, "loop with no bound"),
-    (lambda rng: sum(rng.randint(1, 6) for _ in range(20)), TooLargeError, "paths.*dice.*from_simulation"),
-    (lambda rng: shuffled(rng, range(52))[0], TooLargeError, "rng.choice"),
-    (lambda rng: shuffled(rng, [0, 1] * 26)[0], TooLargeError, "rng.choice"),
+    (swallowing(until(6), Exception), TooLargeError, "within try.*loop with no bound"),
     (lambda rng: rng.sample(range(10**12), 2), TooLargeError, "paths"),
     (lambda rng: rng.getrandbits(200), TooLargeError, "paths"),
     (lambda rng: int(rng.random() * 10**12), TooLargeError, "paths"),
     (lambda rng: rng.gauss(0, 1), RulesError, "rng.gauss.*randint"),
     (swallowing(lambda rng: rng.expovariate(1), Exception), RulesError, "rng.expovariate"),
     (swallowing(lambda rng: rng.gauss(0, 1), BaseException), RulesError, "rng.gauss"),
-    (lambda rng: rng.integers(6), RulesError, "rng.integers"),
     (lambda rng: rng.seed(1), RulesError, "Leave it out"),
     (lambda rng: copy.deepcopy([rng])[0].getrandbits(1), RulesError, "copy of rng"),
-    (lambda rng: random.randint(1, 6), RulesError, "global random module"),
-    (lambda rng: rng.getrandbits(1) + (random.random() < 1e-9), RulesError, "global random module"),
-    (lambda rng: rng.getrandbits(1) + (np.random.rand() < 1e-9), RulesError, "NumPy's global"),
-    (with_own(random.Random()), RulesError, "the generator generator"),
-    (with_own(np.random.default_rng()), RulesError, "the generator generator"),
-    (lambda rng: rng.getrandbits(1) + random.SystemRandom().getrandbits(1), RulesError, "SystemRandom"),
     (with_memory(lambda rng, n: rng.randint(1, 6) + (n > 50)), RulesError, "keeps state"),
     (with_memory(lambda rng, n: rng.randint(1, 2 + n % 2)), RulesError, "different draw"),
     (with_memory(lambda rng, n: rng.randint(1, 6) if n < 3 else 0), RulesError, "fewer draws"),
@@ -401,7 +409,7 @@ REFUSED = [
     (swallowing(lambda rng: rng.choices("ab", [1, math.pi])[0], ValueError), RulesError, "the weights"),
     (lambda rng: rng.random(), UndefinedError, "holds a real draw"),
     (lambda rng: frozenset([(1, rng.random())]), UndefinedError, "holds a real draw"),
-    (6, RulesError, "function of rng"),
+    (6, RulesError, "must be a function"),
 ]
 
 
@@ -431,7 +439,7 @@ def test_slips_in_the_question():
 
 def test_rng_is_of_no_use_after_its_function_returns():
     kept = []
-    probability(lambda rng: kept.append(rng) or rng.getrandbits(1))
+    Chain.from_simulation(0, lambda n, rng: kept.append(rng) or 1 + rng.getrandbits(1), until=bool).outcomes()
     with pytest.raises(RulesError, match="after its function had returned"):
         kept[0].getrandbits(1)
 

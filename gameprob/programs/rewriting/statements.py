@@ -7,11 +7,14 @@ import ast
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from gameprob.programs.redirection import silent
 from gameprob.programs.rewriting.blocks import Block, load
 from gameprob.programs.rewriting.expressions import Expressions, has_call
 from gameprob.programs.rewriting.layout import RESULT
 
 __all__ = ["Statements"]
+
+_MAY_ACT = (ast.Call, ast.NamedExpr, ast.Starred, ast.comprehension)
 
 
 class _Loop(NamedTuple):
@@ -57,7 +60,16 @@ class Statements(Expressions):
         self.begin(self.new_block())
 
     def _expr(self, node: ast.Expr) -> None:
-        self.emit(ast.Expr(self.value(node.value)))
+        if not self._only_prints(node.value):
+            self.emit(ast.Expr(self.value(node.value)))
+
+    def _only_prints(self, node: ast.expr) -> bool:
+        """Nothing is printed, so what this reads need not be kept."""
+        if not (
+            isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and self._lookup(node.func.id) is silent
+        ):
+            return False
+        return not any(isinstance(part, _MAY_ACT) for part in ast.walk(node) if part is not node)
 
     def _assign(self, node: ast.Assign) -> None:
         [target, *others], value = node.targets, self.value(node.value)

@@ -110,9 +110,9 @@ class StateFreezer(Freezer):
     def _tuple(self, items: tuple[Any, ...], plan: Plan | None) -> Form:
         if plan is not None or self._tells_tuples_apart:
             return self._counted(items, super()._tuple, plan)
-        before = len(self.numbers), len(self.reals)
+        before = self.mentions, len(self.reals)
         form = super()._tuple(items, None)
-        if before != (len(self.numbers), len(self.reals)):
+        if before != (self.mentions, len(self.reals)):
             return form
         if form not in self._constants:  # such as a card, which is then never taken apart again
             self._constants[form] = self.hold(items)
@@ -154,9 +154,9 @@ class StateFreezer(Freezer):
             if not plan.planner.allows_stand_ins:
                 raise CannotFreeze(items)
             return self._stand_in(items, OrderlessSet(plan, items, list(items)), plan)
-        before = len(self.numbers), len(self.reals)
+        before = self.mentions, len(self.reals)
         forms = tuple(items) if SIMPLE.issuperset(map(type, items)) else self.each(items, None)
-        if before != (len(self.numbers), len(self.reals)):
+        if before != (self.mentions, len(self.reals)):
             raise CannotFreeze(items)
         if plan is not None:
             plan.count(forms, len(forms), items)

@@ -138,7 +138,8 @@ class Plan:
             f"the state must keep {self}, which has taken {len(self.seen):,} values, such as {brief(value)}. It may "
             "have no bound.",
             advice="Cap it, as in min(score, 100), or keep less in it. A count may be endless if it is only added to, "
-            "and a history if only its end is read. For a probability, pass digits=; for a walk, use RandomWalk",
+            "and a history if only its end is read. If play is sure to end, digits= can bound a probability. For a "
+            "walk, use RandomWalk",
             options=("limit",),
             limit="values",
             needed=self._values,
