@@ -39,7 +39,7 @@ class DirectFunction(Direct):
             redirection = Redirection([self.function], Surroundings([self.function]), generators)
         except RulesError:  # it draws from its own generators, which gives as good an estimate
             return partial(_play, partial(self.function, *taken), lambda result: result)
-        return partial(_play, partial(*redirection.roots, *taken), redirection.original)
+        return partial(_play, partial(redirection.roots[0], *taken), redirection.original)
 
 
 def _play(game: Callable[[], Any], original: Callable[[Any], Any], max_steps: int, tally: Tally) -> None:

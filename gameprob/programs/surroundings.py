@@ -47,7 +47,6 @@ _WRAPPED = {
     staticmethod: ("__func__",),
     classmethod: ("__func__",),
     cached_property: ("func",),
-    CACHED: ("__wrapped__",),
 }
 
 Parts = Iterable[tuple[str, Any, Any]]  # a pattern for the name, a key, and an object
@@ -112,12 +111,14 @@ class Surroundings:
         kind = type(value)
         if kind is FunctionType:
             return self._variables(value)
+        if kind is CACHED:
+            return [("{0}", None, value.__wrapped__), *(("{0}(...)", None, x) for x in _remembered(value))]
         if kind in _WRAPPED:
             return (("{0}", key, getattr(value, key)) for key in _WRAPPED[kind])
         if kind is BuiltinFunctionType:
             return [("{0}", None, value.__self__)] * (type(value.__self__) is not ModuleType)
         if kind is MappingProxyType:
-            return [("{0}", None, *get_referents(value))]
+            return [("{0}", None, get_referents(value)[0])]
         if kind is CellType:
             with suppress(ValueError):
                 return [("{0}", None, value.cell_contents)]
@@ -162,6 +163,13 @@ class Surroundings:
 
 
 _NOT_READ = frozenset({"__dict__", "__weakref__", "__annotations__", "_abc_impl", "__orig_bases__", "__parameters__"})
+
+
+def _remembered(function: Any) -> Iterator[Any]:
+    """The lists, sets and arrays that a cached function has returned, and will again."""
+    for part in get_referents(function):
+        values = part.values() if type(part) is dict else [part]
+        yield from (value for value in values if type(value) in CONTAINERS and type(value) is not dict)
 
 
 def _items(value: Any) -> Parts:

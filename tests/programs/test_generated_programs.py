@@ -30,7 +30,7 @@ class Box:
 def play():
     a, b, count = 0, 1, 0
     items, other, seen, table, box, text = [0], [1], set(), {}, Box(), ""
-    alias = items
+    alias, boxes, fixed = items, [box, Box()], [1, random.randint(0, 1)]
 
     def bump(by):
         nonlocal b
@@ -48,6 +48,8 @@ READS = st.sampled_from(
         "b",
         "count",
         "box.value",
+        "boxes[0].value",
+        "fixed[1]",
         "len(items)",
         "sum(alias)",
         "items[-1]",
@@ -103,6 +105,15 @@ ACTIONS = [
     "other = [{} for _ in range(2)]",
     "random.shuffle(other)",
 ]
+FORS = st.sampled_from(
+    [
+        "for a in range(3):",
+        "for a in fixed:",
+        "for b, a in enumerate(items[:2]):",
+        "for box in boxes:",
+        "for alias, other in [(items, other), (other, items)]:",
+    ]
+)
 _files = itertools.count()
 
 
@@ -133,7 +144,7 @@ def blocks(draw, depth=0, is_in_loop=False):
         elif kind in ("while", "for"):
             fuel = f"fuel{depth}"
             head = f"{fuel} = 0\nwhile ({fuel} := {fuel} + 1) < 4 and {draw(EXPRESSIONS)} < 2:"
-            lines.append(f"{head if kind == 'while' else 'for a in range(3):'}\n{inner(True)}")
+            lines.append(f"{head if kind == 'while' else draw(FORS)}\n{inner(True)}")
             lines += ["else:\n    count += 2"] * draw(st.booleans())
         else:
             leave = f"return {draw(EXPRESSIONS)} + count" if kind == "return" else kind

@@ -11,7 +11,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from fractions import Fraction
 from random import randint as between
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 
 import numpy as np
 import pytest
@@ -195,3 +195,21 @@ def test_a_source_feeds_random_and_not_numpy():
     assert montecarlo.simulate(DIE["a real"], games=3, source=lambda: 0.4).outcomes == {3: 3}
     with pytest.raises(RulesError, match="not NumPy's"):
         montecarlo.simulate(DIE["numpy.random"], games=3, source=lambda: 0.4)
+
+
+def test_an_argument_that_is_declared_as_numpys_leaves_out_the_upper_bound():
+    def annotated(rng: np.random.RandomState):
+        return rng.randint(1, 7)
+
+    def optional(rng=None):
+        return (rng or np.random.RandomState()).randint(1, 7)
+
+    for play in (annotated, optional, lambda rng=np.random: rng.randint(1, 7), lambda rng=OLD: rng.randint(1, 7)):
+        assert expectation(play) == Rational(7, 2)
+        assert max(montecarlo.simulate(play, games=99, seed=1).outcomes) == 6
+    assert expectation(lambda rng=None: (rng or random.Random(1)).randint(1, 7)) == 4
+
+
+def test_a_class_that_draws_is_found_again_in_a_table():
+    worth = MappingProxyType({Cup: 10})
+    assert expectation(lambda: worth.get(type(Cup()), 0) + Cup.shared()) == Rational(27, 2)

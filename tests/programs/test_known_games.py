@@ -350,3 +350,52 @@ def test_an_array_of_draws_that_is_changed_in_place():
         return alias.sum()
 
     assert ask(Mean, play, method="chain") == 12
+
+
+def test_a_loop_reads_the_list_of_this_very_game():
+    def play():
+        prizes = [1, 1000 if random.randint(1, 500) == 123 else 1]
+        total = 0
+        for prize in prizes:
+            while random.randint(1, 2) != 1:
+                total += prize
+        return total / len(prizes)
+
+    assert expectation(play) == (2 + Fraction(999, 500)) / 2
+
+
+def test_players_who_are_looped_over():
+    @dataclass
+    class Player:
+        score: int = 0
+
+    def first_to_two():
+        players = [Player(), Player()]
+        while True:
+            for player in players:
+                player.score += random.randint(0, 1)
+                if player.score == 2:
+                    return player is players[0]
+
+    assert probability(first_to_two) == (1 + Fraction(5, 27)) / 2  # both take as many turns with chance 5/27
+
+
+def test_a_real_that_outlasts_a_loop_of_dice():
+    def play():
+        luck, rolls = random.random(), 1
+        while random.randint(1, 6) != 6:
+            rolls += 1
+        return rolls + 10 * luck
+
+    assert expectation(play) == 11
+
+
+def test_a_count_that_is_printed_is_still_a_tally():
+    def play():
+        turn = 1
+        while random.randint(1, 6) != 6:
+            print(f"turn {turn}")
+            turn += 1
+        return turn
+
+    assert expectation(play) == 6

@@ -1,15 +1,21 @@
 """What has no exact answer here is refused by name, and nothing is changed."""
 
+import copy
 import functools
+import io
 import itertools
+import queue
 import random
 from contextlib import nullcontext
 
 import numpy as np
+import pandas as pd
 import pytest
 from sympy import Rational
 
 from gameprob import RulesError, TooLargeError, expectation, limits, probability
+from gameprob.programs.answers import Mean
+from gameprob.programs.questions import ask
 from gameprob.programs.states import tallies
 
 
@@ -211,3 +217,74 @@ def test_sample_games_catch_a_fault_in_the_rewriting(monkeypatch):
     monkeypatch.setattr(tallies.Tally, "__add__", lambda self, other: self)
     with pytest.raises(RulesError, match="from one draw to the next"):
         expectation(looping(int))
+
+
+def first_to_two(clear, add):
+    def play():
+        clear()
+        while (seat := random.getrandbits(1)) is not None and add(seat) < 2:
+            pass
+        return seat
+
+    return play
+
+
+def test_a_game_that_is_kept_in_a_librarys_object_is_refused():
+    scores, pile, text = pd.Series([5, 6]), queue.LifoQueue(), io.StringIO()
+
+    def score(seat):
+        scores[seat] += 1
+        return scores[seat]
+
+    for play, name in [
+        (first_to_two(lambda: scores.update([0, 0]), score), "scores"),
+        (first_to_two(pile.queue.clear, lambda seat: pile.put(seat) or pile.queue.count(seat)), "pile"),
+    ]:
+        with pytest.raises(RulesError, match=f"keeps state between games: it changes ({name}|clear)"):
+            expectation(play)
+    assert list(scores) == [5, 6] and pile.empty()
+
+    def note(seat):
+        text.write(str(seat))
+        return text.getvalue().count(str(seat))
+
+    with pytest.raises(RulesError, match="another package's object"):
+        ask(Mean, first_to_two(lambda: text.truncate(text.seek(0)), note), method="chain")
+
+
+def test_a_game_that_is_kept_in_a_cache_is_refused():
+    bias, deck = functools.cache(lambda: random.choice([0.25, 0.75])), functools.cache(lambda: [1, 2, 3])
+
+    def play():
+        bias.cache_clear()
+        flips = 1
+        while random.random() >= bias():
+            flips += 1
+        return flips
+
+    with pytest.raises(TooLargeError, match="clears a cache"):
+        expectation(play)
+    cards = deck()
+    with pytest.raises(RulesError, match=r"changes deck\(\.\.\.\)"):
+        expectation(lambda: deck().pop(random.randrange(2)))
+    assert cards == [1, 2, 3]
+
+
+class Monster:
+    def bite(self):
+        return random.randint(1, 6)
+
+
+@pytest.mark.parametrize(
+    ("play", "words"),
+    [
+        (lambda: len(Monster.__subclasses__()), "Put them in a list"),
+        (lambda: np.random.default_rng().choice(3, shuffle=False), "choice.*'shuffle'.*Leave that out"),
+        (lambda: pd.Series([1, 2]).sample(random_state=np.random.default_rng()).sum(), "inside another package"),
+        (lambda: copy.copy(random.Random()).random() < 0.5, "a copy of rng"),
+        (lambda: copy.deepcopy(np.random.default_rng()).integers(2), "a copy of rng"),
+    ],
+)
+def test_other_uses_of_a_generator_get_an_error_of_ours(play, words):
+    with pytest.raises(RulesError, match=words):
+        expectation(play)

@@ -65,11 +65,10 @@ class Statements(Expressions):
 
     def _only_prints(self, node: ast.expr) -> bool:
         """Nothing is printed, so what this reads need not be kept."""
-        if not (
-            isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and self._lookup(node.func.id) is silent
-        ):
+        if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Name)):
             return False
-        return not any(isinstance(part, _MAY_ACT) for part in ast.walk(node) if part is not node)
+        may_act = any(isinstance(part, _MAY_ACT) for part in ast.walk(node) if part is not node)
+        return self._lookup(node.func.id) is silent and not may_act
 
     def _assign(self, node: ast.Assign) -> None:
         [target, *others], value = node.targets, self.value(node.value)

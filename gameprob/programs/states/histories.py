@@ -142,7 +142,7 @@ class TextEnd(_End):
 
     def frozen(self, freezer: Freezer, plan: Plan) -> Form:
         _, kept, earlier = self._cut(freezer)
-        self.plan.count(kept, len(kept), kept)
+        self.plan.count((kept,), len(kept), kept)  # not the key of a whole string
         return _thaw_text, self.plan, earlier, kept, frozenset(filter(self.__contains__, self.plan.patterns))
 
 
