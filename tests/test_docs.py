@@ -3,6 +3,7 @@
 import dataclasses
 import doctest
 import inspect
+import linecache
 import re
 import shlex
 from pathlib import Path
@@ -34,7 +35,9 @@ def test_the_examples_are_true(page, with_slow, tmp_path, monkeypatch, capsys):
         if file:
             Path(file).write_text(text, encoding="utf-8")
         elif language == "python":
-            exec(text, names)
+            name = f"<block {len(linecache.cache)} of {page.name}>"  # as a notebook keeps the source of a cell
+            linecache.cache[name] = len(text), None, text.splitlines(keepends=True), name
+            exec(compile(text, name, "exec"), names)
         elif language == "pycon":
             example = doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
             example.globs = names

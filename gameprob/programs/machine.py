@@ -243,8 +243,9 @@ class Machine(Helpers):
         raise _Cut(Arrival(state, tuple(freezer.reals), tuple(freezer.hidden), tuple(freezer.hidden_plans)))
 
     def _sized(self, label: int, draw: Any, /, *arguments: Any, **options: Any) -> Any:
-        """Each such call has a routine, and so plans, of its own."""
-        loop = as_loop(draw, arguments, options)
+        """Each such call has a routine, and so plans, of its own. Once their order is kept, no two draws merge."""
+        is_useless = label in self._loops and self.routines.keeps_lists_whole(self._loops[label])
+        loop = None if is_useless else as_loop(draw, arguments, options)
         if loop is None:
             return draw(*arguments, **options)
         if label not in self._loops:

@@ -45,15 +45,16 @@ class _Numpy:
         self._rng.__reduce_ex__(protocol)
 
     def _like(self, name: str, *arguments: Any, size: Any, **options: Any) -> Any:
-        count = 1 if size is None else math.prod(np.atleast_1d(size).tolist())
-        limits.check("draws", count, "making this array", "Draw only those that are used")
+        if size is not None:
+            count = math.prod(np.atleast_1d(size).tolist())
+            limits.check("draws", count, "making this array", "Draw only those that are used")
         return getattr(self._model, name)(*arguments, size=size, **options)
 
     def _filled(self, like: Any, draw: Callable[..., Any], *parameters: Any) -> Any:
         """A draw for each place in `like`. Real draws stay as they are, in an array of objects."""
         if not isinstance(like, np.ndarray):
             return draw(*parameters) if isinstance(like, float) else type(like)(draw(*parameters))
-        columns = (np.broadcast_to(np.asarray(x, dtype=object), like.shape).flat for x in parameters)
+        columns = (np.broadcast_to(np.asarray(x, dtype=object), like.shape).flat for x in parameters if like.size)
         filled = like.astype(object) if like.dtype.kind == "f" else like
         for place, *own in zip(np.ndindex(like.shape), *columns):
             filled[place] = draw(*own)

@@ -45,10 +45,13 @@ def as_loop(draw: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> 
         is_reusable = all(x is None or type(x) in (list, tuple, range, str) for x in options.values())
         return (draw, options, count, None) if is_reusable else None
     is_choice = draw.__func__ is NumpyGenerator.choice
-    if not options.get("replace", True) or any(np.ndim(value) > is_choice for value in options.values()):
+    depths = (np.ndim(value) for value in options.values() if type(value) is not int)
+    if not options.get("replace", True) or max(depths, default=0) > is_choice:
         return None
     dtype = draw(**options, size=0).dtype
-    is_small = dtype == np.int64 and all(np.all(np.abs(options.get(x) or 0) < SMALL) for x in ("low", "high", "n"))
-    if is_choice and is_small:
-        is_small = np.all(np.abs(options["a"]) < SMALL)
+    is_small = dtype == np.int64 and all(_is_small(options.get(name)) for name in ("low", "high", "n", "a"))
     return (draw, options, count, dtype) if is_small or dtype.kind in "bU" else None
+
+
+def _is_small(bound: Any) -> bool:
+    return bound is None or bool(abs(bound) < SMALL if type(bound) is int else np.all(np.abs(bound) < SMALL))

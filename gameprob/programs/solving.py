@@ -126,7 +126,8 @@ def _by_chain(
 
 def _reworded(error: TooLargeError, obstacle: str) -> TooLargeError:
     facts: Any = {name: getattr(error, name) for name in ("limit", "needed", "allowed")}
-    return TooLargeError(f"{obstacle}. As it is, {error.cause}", **facts)
+    advice = error.advice if error.limit == "paths" else ""
+    return TooLargeError(f"{obstacle}. As it is, {error.cause}", advice=advice, **facts)
 
 
 def _too_many_states(error: TooLargeError, machine: Machine) -> TooLargeError:

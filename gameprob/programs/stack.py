@@ -72,6 +72,9 @@ class Routines:
     def plans(self) -> Iterator[Plan]:
         return (plan for own in self._plans.values() for plan in own.values())
 
+    def keeps_lists_whole(self, routine: Routine) -> bool:
+        return any(plan.is_bag and plan.is_whole for plan in self._plans[routine].values())
+
     def line(self, labels: list[int]) -> int | None:
         """The innermost of the user's."""
         own = (label for label in labels[::-1] if not is_library(self.at[label].namespace.get("__name__")))

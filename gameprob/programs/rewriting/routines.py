@@ -111,7 +111,11 @@ class Routine:
         self.shared = _captured(node) | set(code.co_freevars)
         self.origins = {name: (name, definition.lineno) for name in [*own, *code.co_freevars]}
         stores = (x for x in ast.walk(node) if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store))
-        self.origins |= {x.id: (x.id, x.lineno) for x in sorted(stores, key=lambda x: -x.lineno)}
+        self.origins |= {
+            x.id: (x.id, x.lineno)
+            for x in sorted(stores, key=lambda x: -x.lineno)
+            if x.id not in scope.get_parameters()
+        }
 
         def lookup(name: str) -> Any:
             is_global = name not in own and name not in code.co_freevars

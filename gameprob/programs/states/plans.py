@@ -136,7 +136,7 @@ class Plan:
     def _too_many(self, value: Any) -> TooLargeError:
         return TooLargeError(
             f"the state must keep {self}, which has taken {len(self.seen):,} values, such as {brief(value)}. It may "
-            "have no bound.",
+            "have no bound, or just too many.",
             advice="Cap it, as in min(score, 100), or keep less in it. A count may be endless if it is only added to, "
             "and a history if only its end is read. If play is sure to end, digits= can bound a probability. For a "
             "walk, use RandomWalk",
