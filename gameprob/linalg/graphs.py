@@ -92,7 +92,7 @@ def reached_from(graph: SparseMatrix, roots: Sequence[int] | Array) -> Array:
 
         # One more node leads to all the roots.
         columns = np.concatenate([graph.columns, roots], dtype=np.int32, casting="unsafe")
-        offsets = np.append(graph.offsets, len(columns)).astype(np.int32)
+        offsets = np.append(graph.offsets, np.int64(len(columns))).astype(np.int32)
         edges = csr_array((np.ones(len(columns)), columns, offsets), shape=(graph.size + 1,) * 2)
         marked = np.zeros(graph.size + 1, dtype=bool)
         marked[breadth_first_order(edges, graph.size, return_predecessors=False)] = True

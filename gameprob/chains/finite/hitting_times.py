@@ -90,9 +90,10 @@ class HittingTime(WaitingTime):
         place[transient] = np.arange(len(transient))
         kept = whole.only_rows(place < arriving)
         used, ids = np.unique(kept.ids, return_inverse=True)
-        offsets = offsets_of(np.append(place[kept.sources()], arriving), lost + 1)
+        offsets = offsets_of(np.append(place[kept.sources()], np.int64(arriving)), lost + 1)
         values = [*(whole.values[i] for i in used.tolist()), ONE]
-        matrix = SparseMatrix(offsets, np.append(place[kept.columns], arrived), np.append(ids, len(used)), values)
+        columns = np.append(place[kept.columns], np.int64(arrived))
+        matrix = SparseMatrix(offsets, columns, np.append(ids, len(used)), values)
         return matrix, int(place[self.start])
 
     @cached_property

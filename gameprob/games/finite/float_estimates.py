@@ -118,7 +118,7 @@ class _Block:
 
     def __init__(self, inside: Any, outside: Array, sides: Array, first: Array) -> None:
         self.inside, self.outside, self.sides, self.first = inside, outside, sides, first - first[0]
-        self.owners = owners_of(np.append(self.first, len(outside)))
+        self.owners = owners_of(np.append(self.first, np.int64(len(outside))))
         self.move_sides = sides[self.owners].astype(float)
 
     def best(self, waits: Array) -> tuple[Array, Array]:

@@ -16,6 +16,7 @@ from gameprob.replay.reals import Real
 
 __all__ = ["StateFreezer", "StateThawer"]
 
+MOST_TALLIES = 16  # in one list; the numbers in a longer one are kept whole, which is far quicker
 _RANGE_WALK = type(iter(range(0)))
 
 
@@ -105,7 +106,9 @@ class StateFreezer(Freezer):
     def _list(self, items: list[Any], plan: Plan | None) -> Form:
         if plan is not None and plan.is_new(len(items)):
             return self._stand_in(items, (Bag if plan.is_bag else ListEnd)(plan, items), plan)
-        return self._counted(items, super()._list, plan)
+        is_table = len(items) > MOST_TALLIES and all(type(item) in SIMPLE or type(item) is Tally for item in items)
+        freeze = super()._list
+        return self._counted(items, (lambda items, _: freeze(items, None)) if is_table else freeze, plan)
 
     def _tuple(self, items: tuple[Any, ...], plan: Plan | None) -> Form:
         if plan is not None or self._tells_tuples_apart:

@@ -134,8 +134,12 @@ class Plan:
         return max([len(self.seen), *(part.count_values() for part in self._parts.values())])
 
     def _too_many(self, value: Any) -> TooLargeError:
+        try:
+            example = f", such as {brief(value)}"
+        except Revised:  # it holds a stand-in
+            example = ""
         return TooLargeError(
-            f"the state must keep {self}, which has taken {len(self.seen):,} values, such as {brief(value)}. It may "
+            f"the state must keep {self}, which has taken {len(self.seen):,} values{example}. It may "
             "have no bound, or just too many.",
             advice="Cap it, as in min(score, 100), or keep less in it. A count may be endless if it is only added to, "
             "and a history if only its end is read. If play is sure to end, digits= can bound a probability. For a "
