@@ -32,7 +32,7 @@ class DirectFunction(Direct):
         self.function, self._takes = function, generator_taken(function, Surroundings([function]))
 
     def player(self, rng: random.Random, generator: np.random.Generator | None) -> Player:
-        legacy = _NotFed() if generator is None else np.random.RandomState(generator.bit_generator)
+        legacy = _NotFed() if generator is None else np.random.RandomState(generator.integers(2**32, size=8))
         generators = Generators(rng, legacy, generator or legacy, None)
         taken = () if self._takes is None else (getattr(generators, self._takes),)
         try:

@@ -131,12 +131,12 @@ class Thawer:
                 value.default_factory = factory
             store = OrderedDict.__setitem__ if base is OrderedDict else dict.__setitem__
             deque(map(store, repeat(value), *map(self.each, inner[1])), maxlen=0)
-        fields = dict(zip(names, self.each(forms)))
-        for name, slot in layout(kind)[1]:
-            if name in fields:
-                slot.__set__(value, fields.pop(name))
-        if fields:
-            vars(value).update(fields)
+        slots = dict(layout(kind)[1])
+        for name, field in zip(names, map(self.thaw, forms)):  # in turn, since a later one may hash this object
+            if name in slots:
+                slots[name].__set__(value, field)
+            else:
+                vars(value)[name] = field
         return value
 
     def function(self, code: Form, namespace: Form, closure: Any, module: str, extras: Any) -> FunctionType:

@@ -37,6 +37,8 @@ _VALUES = (bool, bytes, Fraction, np.integer, np.bool_, np.str_, np.dtype, sympy
 _REDUCED = frozenset({"builtins", "collections", "_collections", "functools", "operator", "array", "datetime"})
 _VIEWS: dict[type, str] = {type(view({})): view.__name__ for view in (dict.keys, dict.values, dict.items)}
 _WALKS = {type(iter(getattr({}, name)())): name for name in _VIEWS.values()}
+# These reduce to a copy of the values that are left, though those may still change.
+_COPYING = {type(walk) for walk in (reversed(_WALKS.items()), reversed(_WALKS.values()), iter(OrderedDict(_WALKS)))}
 
 
 class CannotFreeze(Exception):
@@ -233,7 +235,8 @@ class Freezer:
     def _reduced(self, value: Any, plan: Plan | None) -> Form:
         if _is_named(value):
             return self.hold(value)
-        if package_of(type(value).__module__) not in _REDUCED and not hasattr(type(value), "has_amounts_as_keys"):
+        kind = type(value)
+        if kind in _COPYING or not (package_of(kind.__module__) in _REDUCED or hasattr(kind, "has_amounts_as_keys")):
             raise CannotFreeze(value)
         try:
             reduced: list[Any] = [*value.__reduce_ex__(4), None]

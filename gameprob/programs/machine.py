@@ -39,7 +39,7 @@ FEW_ORDERS = 100  # a shuffle or a sample that has no more is drawn at once
 _SEE_STAND_INS = frozenset({"type", "hasattr", "callable", "TypeError"})  # code that names one could tell a stand-in
 _AT_ONCE = (
     "makes several draws with no place to stop between them, as within try, with, a generator, a property, or a "
-    "function that a library calls: move them out into a plain loop"
+    "library's call: make them one at a time, in a plain loop"
 )
 _OUR_LOOPS = (construct, NumpyGenerator.geometric, NumpyGenerator.trials)  # rewritten as the user's are
 _SHUFFLES = (PythonRandom.shuffle, NumpyGenerator.shuffle, NumpyRandomState.shuffle)
@@ -69,7 +69,8 @@ class Machine(Helpers):
         self._tells_tuples_apart = Tests.IDENTITY in program.watch.reach.tests
         named = surroundings.named_by("LOAD_GLOBAL")
         self.planner = Planner(allows_stand_ins=not (named & _SEE_STAND_INS or surroundings.catches_all()))
-        self.planner.before_giving_up, self.planner.line = self._rewrite_callee, self._line
+        self.planner.before_giving_up = self._rewrite_callee
+        self.planner.place = lambda: (self._frames[-1].routine if self._frames else None, self._line())
         self.routines = Routines(self.planner)
         self._played = self.routines.unlisted(played)
         values = [value for _, value in surroundings.objects.values()]

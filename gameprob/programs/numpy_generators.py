@@ -110,10 +110,12 @@ class _Numpy:
         places = np.array(self._places(items, math.prod(shape), replace, p), dtype=int).reshape(shape)
         if is_count:
             return type(like)(places) if size is None else places
-        return items[places[()] if size is None else places]
+        return items.take(places[()], axis=0)
 
     def _places(self, items: Any, count: int, replace: bool, p: Any) -> list[int]:
         """Items that are alike go by the place of the first, so that they share a path."""
+        if not count:
+            return []
         places: Any = range(items) if np.ndim(items) == 0 else range(len(items))
         if np.ndim(items) and not items.dtype.hasobject:
             firsts: dict[bytes, int] = {}

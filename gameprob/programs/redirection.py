@@ -6,12 +6,13 @@ copies run the very same code, and share all else with the originals.
 
 import random
 from abc import ABCMeta
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum, EnumType
 from functools import cached_property, lru_cache, partial
 from gc import get_referents
 from io import IOBase
-from types import BuiltinFunctionType, MappingProxyType, MemberDescriptorType, MethodType, ModuleType
-from typing import Any, NamedTuple, NoReturn
+from types import BuiltinFunctionType, MappingProxyType, MemberDescriptorType, MethodType, ModuleType, new_class
+from typing import Any, NamedTuple, NoReturn, Protocol
 
 import numpy as np
 
@@ -28,6 +29,7 @@ __all__ = ["Generators", "Redirection", "silent"]
 
 _PYTHONS = (random.Random, random.SystemRandom)
 _MAKERS = (*_PYTHONS, np.random.RandomState, np.random.Generator, np.random.default_rng)
+_FIRST_ATTRIBUTES = ("__slots__", "__module__", "__doc__", "__orig_bases__")  # which a class needs as it is made
 _NOT_COPIED = ("__dict__", "__weakref__", "_abc_impl", "__slots__")
 
 
@@ -185,12 +187,20 @@ class Redirection:
         for function in surroundings.functions:
             if any(name in stored for operation, name in instructions(function.__code__) if "GLOBAL" in operation):
                 sharers.append(id(function))
-        marked, waiting = set(sharers), [*replaced, *sharers]
+        marked = self._holding([*replaced.keys() - {id(print)}, *sharers], replaced, lambda value: True) | set(sharers)
+        return marked | self._holding([id(print)] * (id(print) in replaced), replaced, _can_be_copied)
+
+    def _holding(self, waiting: list[int], replaced: dict[int, Any], is_wanted: Callable[[Any], bool]) -> set[int]:
+        """A class takes its bases along, so that they get no new subclass."""
+        surroundings, marked = self._surroundings, set()
         for key in waiting:
-            for holder in surroundings.holders.get(key, ()):
-                if holder not in marked and holder not in replaced:
-                    marked.add(holder)
-                    waiting.append(holder)
+            value = surroundings.objects[key][1]
+            bases = value.__bases__ if isinstance(value, type) and surroundings.is_users(value.__module__) else ()
+            own = (id(base) for base in bases if surroundings.is_users(base.__module__))
+            for other in [*surroundings.holders.get(key, ()), *own]:
+                if other not in marked and other not in replaced and is_wanted(surroundings.objects[other][1]):
+                    marked.add(other)
+                    waiting.append(other)
         return marked
 
     def _module(self, namespace: dict[str, Any]) -> ModuleType:
@@ -215,6 +225,8 @@ class Redirection:
             raise RulesError("__subclasses__() cannot be followed for classes that draw. Put them in a list.")
         for kind in classes:
             copies[id(kind)] = _empty_class(kind, copies)
+        members = [x for x in marked.values() if isinstance(x, Enum) and id(type(x)) in copies]
+        copies |= {id(member): _empty_member(member, copies[id(type(member))]) for member in members}
         shared = {key: value for key, (_, value) in surroundings.objects.items() if key not in marked}
         copier = _Copier({key: held(value) for key, value in (shared | copies).items()}, tells_tuples_apart=True)
         places = [
@@ -224,6 +236,7 @@ class Redirection:
             if id(x[name]) in marked or id(x[name]) in replaced
         ]
         places += [(copies[id(kind)], name, value) for kind in classes for name, value in _own_attributes(kind)]
+        places += [(vars(copies[id(member)]), *field) for member in members for field in vars(member).items()]
         try:
             forms = copier.each([*self.roots, *(value for _, _, value in places)], None), copier.contents()
         except CannotFreeze as error:
@@ -263,11 +276,23 @@ def _own_attributes(kind: type) -> list[tuple[str, Any]]:
     ]
 
 
+def _can_be_copied(value: Any) -> bool:
+    return not isinstance(value, type) or type(value) in (type, ABCMeta, EnumType, type(Protocol))
+
+
 def _empty_class(kind: type, copies: dict[int, Any]) -> type:
-    if type(kind) not in (type, ABCMeta) or any(
-        id(base) in copies and not isinstance(copies[id(base)], type) for base in kind.__bases__
-    ):
-        raise RulesError(f"the class {kind.__name__} draws or prints in a way that cannot be followed. {_PASS_RNG}")
-    entries = {name: vars(kind)[name] for name in ("__slots__", "__module__", "__doc__") if name in vars(kind)}
     bases = tuple(copies.get(id(base), base) for base in kind.__bases__)
-    return type(kind)(kind.__name__, bases, entries | {"__qualname__": kind.__qualname__})
+    if not _can_be_copied(kind) or not all(isinstance(base, type) for base in bases):
+        raise RulesError(f"the class {kind.__name__} draws in a way that cannot be followed. {_PASS_RNG}")
+    entries = {name: vars(kind)[name] for name in _FIRST_ATTRIBUTES if name in vars(kind)}
+
+    def fill(namespace: Any) -> None:
+        for name, value in (entries | {"__qualname__": kind.__qualname__}).items():
+            namespace[name] = value
+
+    return new_class(kind.__name__, bases, {"metaclass": type(kind)}, fill)
+
+
+def _empty_member(member: Enum, kind: type) -> Any:
+    base: Any = next((base for base in (int, str, float, tuple) if isinstance(member, base)), None)
+    return object.__new__(kind) if base is None else base.__new__(kind, member.value)

@@ -39,6 +39,8 @@ def as_loop(draw: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> 
     for value in (count, *options.values()):
         if issubclass(type(value), StandIn):
             value.give_up()
+    if not is_pythons and count is not None and np.size(count) == 1:
+        count = np.ravel(count)[0].item()
     if type(count) is not int or not 1 < count <= limits.current().draws:
         return None
     if is_pythons:

@@ -68,6 +68,23 @@ class _Cycle(PlainObject):
         return item
 
 
+class _Enumerate(PlainObject):
+    def __init__(self, items: Iterator[Any], start: int = 0) -> None:
+        self.items, self.count = items, start
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __next__(self) -> tuple[Any, Any]:
+        item, count, self.count = next(self.items), self.count, self.count + 1
+        return count, item
+
+
+def _enumerate(iterable: Any, *arguments: Any, **options: Any) -> Iterator[Any]:
+    """Where it has no end, its count may have to be a tally."""
+    return (_Enumerate if type(iterable) in (_Count, _Cycle) else enumerate)(iterable, *arguments, **options)
+
+
 def _listed(function: Callable[..., Iterator[Any]]) -> Callable[..., Iterator[Any]]:
     """For those that read their arguments at once."""
 
@@ -96,6 +113,7 @@ _FINITE = (itertools.product, itertools.permutations, itertools.combinations, it
 SUBSTITUTES: dict[int, Callable[..., Any]] = {  # under the id of the original
     id(itertools.count): _Count,
     id(itertools.cycle): _Cycle,
+    id(enumerate): _enumerate,
     **{id(function): _listed(function) for function in _FINITE},
     **{
         id(function): _asking_stand_ins(function)

@@ -138,7 +138,7 @@ def _refusal(name: str) -> Callable[..., NoReturn]:
     else:
         advice = f"Draw with {_METHODS}, as in Python's random.Random; or estimate with montecarlo.simulate."
     if name == "integers":
-        advice = NUMPY_BOUND
+        advice = f"{NUMPY_BOUND} A whole game may instead be annotated, as play(rng: numpy.random.Generator)."
 
     def refuse(self: ScriptedRandom, *arguments: Any, **options: Any) -> NoReturn:
         self.script.fail(RulesError(f"rng.{name} is not among the draws that have exact answers. {advice}"))

@@ -9,9 +9,11 @@ import random as stdlib
 import threading
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from enum import Enum, IntEnum
 from fractions import Fraction
 from random import randint as between
 from types import MappingProxyType, SimpleNamespace
+from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
 import pytest
@@ -213,3 +215,74 @@ def test_an_argument_that_is_declared_as_numpys_leaves_out_the_upper_bound():
 def test_a_class_that_draws_is_found_again_in_a_table():
     worth = MappingProxyType({Cup: 10})
     assert expectation(lambda: worth.get(type(Cup()), 0) + Cup.shared()) == Rational(27, 2)
+
+
+def test_the_name_of_a_helper_does_not_make_rng_numpys():
+    def permutation(rng, items):
+        rng.shuffle(items)
+        return items
+
+    assert probability(lambda rng: permutation(rng, [0, 1])[0] and rng.choice([1, 2, 3, "bust"]) == 3) == Rational(1, 8)
+
+
+def test_an_argument_that_is_no_generator_never_gets_one():
+    def timed(function):
+        return lambda *arguments, **options: function(*arguments, **options)
+
+    def monty(switches=False):
+        return (random.randrange(3) == 0) != bool(switches)
+
+    assert probability(timed(monty)) == Rational(1, 3) and expectation(timed(lambda rng: rng.randint(1, 3))) == 2
+    with pytest.raises(RulesError, match="takes switches"):
+        probability(lambda switches: monty(switches))
+    assert expectation(lambda r=None: r.randint(1, 3)) == 2
+
+
+def test_a_row_that_is_chosen_is_a_copy():
+    def play():
+        rows = np.array([[3, 1], [2, 2]])
+        first, second = NEW.choice(rows), NEW.choice(rows)
+        first[0] -= 1
+        return second[0]
+
+    assert expectation(play) == Rational(5, 2)
+
+
+Item = TypeVar("Item")
+
+
+class Bowl(Generic[Item]):
+    kinds: ClassVar[list] = []
+
+    def __init_subclass__(cls):
+        cls.kinds.append(cls.__name__)
+
+
+class Urn(Bowl[int]):
+    def draw(self):
+        return random.randint(1, 2)
+
+
+@pytest.mark.parametrize("base", [Enum, IntEnum])
+def test_classes_of_other_kinds_may_draw_and_print(base):
+    class Move(base):
+        ROCK, PAPER, SCISSORS = range(3)
+
+        @classmethod
+        def at_random(cls):
+            return random.choice(list(cls))
+
+        def show(self):
+            print(self.name)
+
+    def until_rock():
+        rounds = 1
+        while (move := Move.at_random()) is not Move.ROCK:
+            rounds += Urn().draw() * (Move(move.value) is Move[move.name])
+        return rounds
+
+    chances = distribution(Move.at_random)
+    assert chances == dict.fromkeys(Move, Rational(1, 3)) and set(map(type, chances)) == {Move}
+    assert expectation(until_rock) == 4 and Bowl.kinds == ["Urn"] and Bowl.__subclasses__() == [Urn]
+    first, second = (montecarlo.simulate(Move.at_random, games=99, seed=1).outcomes for _ in range(2))
+    assert first == second and set(first) == set(Move)

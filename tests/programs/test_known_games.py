@@ -5,7 +5,7 @@ import itertools
 import math
 import pickle
 import random
-from collections import Counter, deque
+from collections import Counter, OrderedDict, deque
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
@@ -399,3 +399,91 @@ def test_a_count_that_is_printed_is_still_a_tally():
         return turn
 
     assert expectation(play) == 6
+
+
+def test_a_lead_that_is_tested_on_two_lines():
+    def deuce():
+        a = b = 0
+        while True:
+            if random.random() < 0.6:
+                a += 1
+            else:
+                b += 1
+            if a - b >= 2:
+                return True
+            if b - a >= 2:
+                return False
+
+    assert probability(deuce) == Rational(9, 13)
+
+
+def test_turns_that_are_counted_by_enumerate():
+    rolls = {sides: lambda sides=sides: random.randint(1, sides) for sides in (4, 6)}
+
+    def first_to_six():
+        for turn, player in enumerate(itertools.cycle("ab"), 1):
+            if rolls[6]() == 6:
+                return player, turn
+
+    assert probability(first_to_six, lambda result: result[0] == "a") == Rational(6, 11)
+    assert expectation(first_to_six, lambda result: result[1]) == 6
+
+
+def test_weighted_draws_in_an_array():
+    assert expectation(lambda: np.random.choice([0, 1], size=(30,), p=[0.3, 0.7]).sum()) == 21
+
+
+@pytest.mark.parametrize(("kind", "walk", "last"), [(dict, iter, "b"), (dict, reversed, "a"), (OrderedDict, iter, "b")])
+def test_a_walk_through_a_dict_sees_its_values_change(kind, walk, last):
+    def play():
+        prizes, total = kind(a=0, b=0), random.randint(0, 1)
+        for _, prize in walk(prizes.items()):
+            total += prize
+            prizes[last] += 10 * (random.randint(1, 10) == 7)
+        return total
+
+    assert ask(Mean, play, method="chain") == Rational(3, 2)
+
+
+def test_a_list_that_is_shuffled_within_a_loop_over_it():
+    def play():
+        seats, total = [0, 1, 2, 3, 4], 0
+        for place, seat in enumerate(seats):
+            total += seat * place
+            if place == 1 and random.randint(0, 1):
+                random.shuffle(seats)
+        return total
+
+    assert ask(Mean, play, method="chain") == Rational(30 + (1 + 2 * 9), 2)
+
+
+def test_objects_that_are_keys_of_each_others_dicts():
+    @dataclass(unsafe_hash=True)
+    class Room:
+        name: str
+
+    def play():
+        hall, attic = Room("hall"), Room("attic")
+        hall.doors, attic.doors, room, moves = {attic: 1}, {hall: 1}, hall, 1
+        while random.getrandbits(1):
+            [room], moves = room.doors, moves + 1
+        return moves if room is hall else 0
+
+    assert ask(Probability, lambda: play() > 0, method="chain") == Rational(2, 3)
+
+
+def test_floats_that_cancel_are_rounded_as_in_python():
+    def is_whole(dimes):
+        bank = 0.0
+        for _ in range(dimes):
+            bank += 0.1
+        return (bank + 0.1) - bank >= 0.1
+
+    def play():
+        bank = 0.0
+        for _ in range(6):
+            bank += random.choice([0.0, 0.1])
+        return (bank + random.choice([0.0, 0.1])) - bank >= 0.1
+
+    expected = sum(Fraction(math.comb(6, dimes), 128) for dimes in range(7) if is_whole(dimes))
+    assert ask(Probability, play, method="chain") == expected < Rational(1, 2)

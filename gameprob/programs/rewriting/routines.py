@@ -152,7 +152,7 @@ class Routine:
 def _compiled(binder: ast.FunctionDef, code: CodeType) -> CodeType:
     """Inside a function that has its free variables, and a class that mangles private names as its own does."""
     *outer, _ = code.co_qualname.split(".")
-    classes = [name for name, after in zip(outer, [*outer[1:], ""]) if "<locals>" not in (name, after)]
+    classes = [name for name, after in zip(outer, [*outer[1:], ""]) if name.isidentifier() and after != "<locals>"]
     [module] = ast.parse(f"class {classes[-1] if classes else '_'}: pass").body
     assert isinstance(module, ast.ClassDef)
     module.body = [_function("outer", list(code.co_freevars), [binder])]

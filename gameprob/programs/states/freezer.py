@@ -128,13 +128,16 @@ class StateFreezer(Freezer):
 
     def _array(self, array: Any, plan: Plan | None) -> Form:
         form = super()._array(array, plan)
-        if plan is not None and array.size > FEW:
+        if plan is not None:
             plan.count(form, array.size, array)
         return form
 
     def _reduced(self, value: Any, plan: Plan | None) -> Form:
         if type(value) is not _RANGE_WALK:
-            return super()._reduced(value, plan)
+            form = super()._reduced(value, plan)
+            if plan is not None:
+                plan.count(form, 0, value)
+            return form
         self.number(value)
         reduced: Any = value.__reduce__()
         _, [whole], done = reduced

@@ -59,6 +59,10 @@ class _Cursor(PlainObject):
     def __init__(self, pile: "Pile") -> None:
         self.pile, self.place = pile, 0
 
+    def __setstate__(self, place: int) -> None:
+        """It takes over from the iterator of a list that has since been shuffled."""
+        self.place = place
+
     def __iter__(self) -> "_Cursor":
         return self
 

@@ -5,6 +5,7 @@ is sure from what was kept. Asked anything else, it revises the plan to keep mor
 bears on how many states there are, and never on the answer. This is counterexample-guided abstraction refinement.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
@@ -32,8 +33,8 @@ class Planner:
         self.refusal: GameProbError | None = None
         self.most_values: float = limits.current().values
         self.cost = 1  # of a value
-        self.restless: dict[int, set[Plan]] = {}  # whose floors keep being raised, under the line that asks it
-        self.line: Callable[[], int] = lambda: 0  # that is being run
+        self.raised: dict[Hashable, set[Plan]] = defaultdict(set)  # under the place that has raised their floors
+        self.place: Callable[[], tuple[Hashable, int]] = lambda: (None, 0)  # the function and the line that are run
         self.before_giving_up: Callable[[], None] = lambda: None  # it may find a better revision
 
     def revise(self) -> NoReturn:
@@ -102,15 +103,19 @@ class Plan:
         self.planner.revise()
 
     def raise_floor(self, gap: int) -> None:
-        """Two counts that one line keeps raising are most likely compared with each other."""
+        """Counts that one line keeps raising, or in the end one function, are most likely compared with each other."""
         old = self.modulus - 1 if self.floor is None else self.floor
         self.floor, self.raises = old + gap, self.raises + 1
+        function, line = self.planner.place()
+        in_line, in_function = self.planner.raised[function, line], self.planner.raised[function]
+        in_line.add(self)
+        in_function.add(self)
         if self.raises > FEW_RAISES:
             self.floor = max(self.floor, 2 * old)
-            restless = self.planner.restless.setdefault(self.planner.line(), set())
-            restless.add(self)
-            self.make_rivals(restless)
-        self.is_whole |= self.raises > MOST_RAISES
+            self.make_rivals(plan for plan in in_line if plan.raises > FEW_RAISES)
+        if self.raises > MOST_RAISES:
+            self.make_rivals(plan for plan in in_function if plan.raises >= FEW_RAISES and not plan.is_whole)
+            self.is_whole = True
 
     def make_rivals(self, others: Iterable["Plan"]) -> None:
         """Revise them all, unless they are rivals already."""

@@ -75,7 +75,8 @@ class Tally(StandIn):
         if type(other) is not Tally:
             return Tally(self.base + other, self.terms) if is_amount(other) else self.give_up()
         sums = {part: self.terms.get(part, 0) + other.terms.get(part, 0) for part in self.terms | other.terms}
-        return _tally(self.base + other.base, sums)
+        total = _tally(self.base + other.base, sums)
+        return self.give_up() if type(total) in (float, np.float64) else total  # its rounding rests on what cancelled
 
     __radd__ = __add__
 
