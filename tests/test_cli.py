@@ -128,6 +128,7 @@ def test_a_closed_pipe_on_windows_ends_quietly(monkeypatch, tmp_path):
         assert __main__.main() == 141
 
 
+@pytest.mark.slow
 def test_workers_change_nothing(run):
     line = "cherryo --players 4 --exact --simulate 600000 --seed 1"
     assert run(f"{line} --jobs 2") == run(line)
@@ -194,6 +195,7 @@ def test_a_closed_pipe_leaves_no_traceback():
     assert (ended.returncode, ended.stderr) == (141, b"")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="signals a process group")
 @pytest.mark.parametrize("jobs", ["1", pytest.param("2", marks=pytest.mark.slow)])
 def test_ctrl_c_leaves_no_traceback(jobs):

@@ -268,6 +268,7 @@ def test_every_kind_has_a_sample():
     assert {kind for path in FOLDER.glob("*.pickle") for kind in pickle.loads(path.read_bytes())} == set(KINDS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["0.1.0", "0.1.0-wide-mpmath-1.4"])
 def test_an_old_pickle_opens_before_the_package_is_imported(name):
     script = "import pickle, sys; print(pickle.load(open(sys.argv[1], 'rb'))['comparison'].p_value)"

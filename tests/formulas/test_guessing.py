@@ -79,12 +79,14 @@ def test_sequences_without_a_recurrence_give_no_conjecture(function):
         guess_formula(function, n)
 
 
+@pytest.mark.slow
 @given(formulas)
 def test_random_formulas_are_recovered(formula):
     guess = guess_formula(lambda k: formula.subs(n, k), n, terms=75)
     assert [guess.formula.subs(n, k) for k in (1, 2, 99, 150)] == [formula.subs(n, k) for k in (1, 2, 99, 150)]
 
 
+@pytest.mark.slow
 @given(st.integers(0, 10**6), st.sampled_from([2, 10, 10**9]))
 def test_nothing_is_found_in_random_sequences(seed, size):
     draws = random.Random(seed).choices(range(size), k=61)
@@ -182,6 +184,7 @@ def test_a_symbol_in_the_state_points_to_guess_formula():
         assert len(caught) == 1
 
 
+@pytest.mark.slow
 def test_the_coupon_collector_with_a_symbol_for_n_is_warned():
     def step(state):
         have, kinds = state

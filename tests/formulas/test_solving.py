@@ -68,6 +68,7 @@ def test_the_roots_are_those_that_sympy_isolates(polynomial):
     assert [round(float(root), 9) for root in solve_for(polynomial.as_expr(), p, between=LINE)] == expected
 
 
+@pytest.mark.slow
 @given(polynomials, polynomials)
 def test_the_maximum_is_attained_and_no_point_of_a_grid_beats_it(top, other):
     formula = top.as_expr() / (other**2 + 1).as_expr()

@@ -30,6 +30,7 @@ def test_the_weather_after_n_days():
     )
 
 
+@pytest.mark.slow
 @given(chain_rows())
 def test_the_formulas_give_what_stepping_gives(rows):
     chain = table_chain(rows)

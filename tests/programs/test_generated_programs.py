@@ -8,7 +8,8 @@ from fractions import Fraction
 from textwrap import indent
 from types import SimpleNamespace
 
-from hypothesis import assume, given, note
+import pytest
+from hypothesis import assume, given, note, settings
 from hypothesis import strategies as st
 
 from gameprob.programs.answers import Chances, Mean, Probability
@@ -195,8 +196,13 @@ def brute_force(source):
     return assume(False)
 
 
-@given(sources(), st.sampled_from(["distribution", "mean", "mean given", "tail", "parity"]))
-def test_the_chain_agrees_with_brute_force(source, question):
+@pytest.mark.parametrize("share", [0.25, pytest.param(3, marks=pytest.mark.slow)])
+def test_the_chain_agrees_with_brute_force(share):
+    cases = given(sources(), st.sampled_from(["distribution", "mean", "mean given", "tail", "parity"]))
+    settings(max_examples=int(share * settings().max_examples))(cases(check))()
+
+
+def check(source, question):
     note(source)
     chances, play = brute_force(source), defined(source, random)
     if question == "distribution":

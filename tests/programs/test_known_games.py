@@ -99,7 +99,9 @@ def test_a_history_keeps_its_end_its_length_and_its_sum():
     assert probability(rolls_to_six, lambda rolls: len(rolls) % 2 == 1) == Rational(6, 11)
 
 
-@pytest.mark.parametrize(("pattern", "mean"), [("HTH", 10), ("HTT", 8), ("HHHH", 30)])
+@pytest.mark.parametrize(
+    ("pattern", "mean"), [("HTH", 10), ("HTT", 8), pytest.param("HHHH", 30, marks=pytest.mark.slow)]
+)
 def test_waiting_for_a_pattern(pattern, mean):
     def by_ending():
         flips = ""
@@ -247,6 +249,7 @@ def test_play_that_may_never_end():
     assert expectation(trapped, given=lambda result: True) == 1
 
 
+@pytest.mark.slow
 def test_digits_for_a_state_with_no_bound():
     def is_a_square():
         flips = 1
@@ -487,3 +490,13 @@ def test_floats_that_cancel_are_rounded_as_in_python():
 
     expected = sum(Fraction(math.comb(6, dimes), 128) for dimes in range(7) if is_whole(dimes))
     assert ask(Probability, play, method="chain") == expected < Rational(1, 2)
+
+
+def test_the_last_item_of_a_set_has_no_order():
+    def last_seat():
+        free = set(range(8))
+        while len(free) > 1:
+            free.discard(random.randrange(8))
+        return free.pop()
+
+    assert expectation(last_seat) == Rational(7, 2)

@@ -196,6 +196,9 @@ class OrderlessSet(_Orderless):
     def builtin(self, function: Callable[..., Any]) -> Any:
         return _Listing(self) if function in (list, tuple) and not self.order else super().builtin(function)
 
+    def pop(self) -> Any:
+        return self.items.pop() if len(self.items) <= 1 else self.give_up()
+
     def discard(self, item: Any) -> None:
         self.items.discard(item)
 
