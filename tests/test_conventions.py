@@ -62,6 +62,16 @@ def two_coins(q):
     return lambda rng: sum(rng.choices((1, 0), (q, REST), k=2))
 
 
+def flips_to_a_head(q):
+    def play(rng):
+        flips = 1
+        while rng.choices((False, True), (q, REST))[0]:
+            flips += 1
+        return flips
+
+    return play
+
+
 def ruin_by(q):
     return Chain(1, lambda k: [(k + 1, q, k), (k - 1, REST, 0)] if 0 < k < 3 else {})
 
@@ -154,6 +164,14 @@ ROWS = {
         is_stored=False,
     ),
     "expectation": Row(two_coins, expectation, "1/2", "paths", is_stored=False),
+    "a simulation with a loop": Row(
+        flips_to_a_head,
+        expectation,
+        "4",
+        "states",
+        simulate=lambda play, _: (played(play), distribution(play)),
+        is_stored=False,
+    ),
     "distribution": Row(
         two_coins,
         distribution,

@@ -30,6 +30,7 @@ from gameprob.storage import reduced
 
 __all__ = ["Comparison", "check_unconditioned", "compare", "counts_of", "what_is_counted"]
 
+RANGES = 50  # at most, in which a total with no bound is counted
 COUNTED = ("wins", "outcomes", "totals", "lengths", "states")
 
 
@@ -194,7 +195,11 @@ def _cells(simulation: Simulation, exact: Any, of: str | None) -> Iterator[_Cell
     if isinstance(exact, Total):
         if is_conditioned(exact):
             raise RulesError("a simulation counts whole games, so it cannot match a total with given=.")
-        exact, of = exact.distribution(), "totals"
+        try:
+            exact, of = exact.distribution(), "totals"
+        except UndefinedError:
+            yield from _range_cells(simulation, exact)
+            return
     if isinstance(exact, tuple | list) and len(exact) == len(simulation.wins) > 0:
         exact, of = dict(enumerate(exact)), "wins"
     if not isinstance(exact, Mapping) or not (of is None or (isinstance(of, str) and of in COUNTED)):
@@ -212,6 +217,17 @@ def _cells(simulation: Simulation, exact: Any, of: str | None) -> Iterator[_Cell
         raise RulesError("the answer is an empty dict, and no game ended. Give chances to compare, or raise max_steps.")
     for key in [*chances, *(key for key in counts if key not in chances)]:
         yield _Cell(key, _chance(chances[key]), counts[key], unknown, 1 / max(len(chances), 1))
+
+
+def _range_cells(simulation: Simulation, total: Total) -> Iterator[_Cell]:
+    """For a total with no bound. The ranges end at quantiles, so they do not depend on the counts."""
+    counts = counts_of(simulation, "totals")
+    tops = sorted({total.quantile(sympy.Rational(k, RANGES)) for k in range(1, RANGES)} - {sympy.oo})
+    chances = [0, *map(total.cdf, tops), 1]
+    seen = [0, *(sum(count for amount, count in counts.items() if amount <= top) for top in [*tops, sympy.oo])]
+    for k, top in enumerate([*tops, sympy.oo]):
+        chance = _chance(chances[k + 1] - chances[k])
+        yield _Cell(top, chance, seen[k + 1] - seen[k], simulation.cut_short, 1 / (len(tops) + 1))
 
 
 def what_is_counted(simulation: Simulation, chances: Mapping[Any, Any]) -> str:

@@ -193,6 +193,13 @@ def test_workers_give_the_same_counts(pool):
     assert shared.outcomes == montecarlo.simulate(play, games=9000, seed=1).outcomes
 
 
+def test_a_count_with_no_bound_is_compared_with_its_simulation():
+    exact = distribution(lambda: rolls_to_six(DIE["the module"]))
+    fair = montecarlo.simulate(lambda: rolls_to_six(DIE["the module"]), games=4000, seed=1)
+    loaded = montecarlo.simulate(lambda: rolls_to_six(lambda: random.randint(3, 6)), games=4000, seed=1)
+    assert montecarlo.compare(fair, exact) and not montecarlo.compare(loaded, exact)
+
+
 def test_a_source_feeds_random_and_not_numpy():
     assert montecarlo.simulate(DIE["a real"], games=3, source=lambda: 0.4).outcomes == {3: 3}
     with pytest.raises(RulesError, match="not NumPy's"):
