@@ -125,7 +125,7 @@ def _by_chain(
 
 
 def _reworded(error: TooLargeError, obstacle: str) -> TooLargeError:
-    facts: Any = {name: getattr(error, name) for name in ("limit", "needed", "allowed")}
+    facts: Any = {name: getattr(error, name) for name in ("limit", "needed", "allowed", "options")}
     advice = error.advice if error.limit == "paths" else ""
     return TooLargeError(f"{obstacle}. As it is, {error.cause}", advice=advice, **facts)
 
@@ -133,11 +133,11 @@ def _reworded(error: TooLargeError, obstacle: str) -> TooLargeError:
 def _too_many_states(error: TooLargeError, machine: Machine) -> TooLargeError:
     plans = sorted(machine.routines.plans(), key=lambda plan: -plan.count_values())[:3]
     variables = ", ".join(f"{plan} with {plan.count_values():,}" for plan in plans if plan.count_values() > 1)
+    culprits = f" The variables that have the most values are {variables}." if variables else ""
     limit = error.limit or "states"
     return TooLargeError(
-        f"the states of this program pass the limit of {error.allowed:,} on {limit}. The variables that have the most "
-        f"values are {variables}.",
-        advice="Keep less in them, or solve a smaller game",
+        f"the states of this program pass the limit of {error.allowed:,} on {limit}.{culprits}",
+        advice="Keep less in its variables, or solve a smaller game",
         options=("limit",),
         limit=limit,
         needed=error.needed,
