@@ -2,7 +2,8 @@
 
 import random
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
+from functools import lru_cache, partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -15,6 +16,8 @@ from gameprob.programs.redirection import Generators, Redirection
 from gameprob.programs.surroundings import Surroundings
 
 __all__ = ["DirectFunction"]
+
+REMEMBERED_RESULTS = 1024  # with their originals, since finding one costs as much as a short game
 
 
 class _NotFed:
@@ -39,8 +42,13 @@ class DirectFunction(Direct):
             redirection = Redirection([self.function], Surroundings([self.function]), generators)
         except RulesError:  # it draws from its own generators, which gives as good an estimate
             return partial(_play, partial(self.function, *taken), lambda result: result)
-        return partial(_play, partial(redirection.roots[0], *taken), redirection.original)
+        return partial(
+            _play, partial(redirection.roots[0], *taken), lru_cache(REMEMBERED_RESULTS)(redirection.original)
+        )
 
 
 def _play(game: Callable[[], Any], original: Callable[[Any], Any], max_steps: int, tally: Tally) -> None:
-    count_outcome(tally, original(game()))
+    result = game()
+    with suppress(TypeError):  # it is not hashable, and counting it says so
+        result = original(result)
+    count_outcome(tally, result)
