@@ -12,6 +12,7 @@ import numpy as np
 
 from gameprob.errors import RulesError, brief
 from gameprob.programs.surroundings import Surroundings, instructions
+from gameprob.replay.generator_watch import WITH_STATE
 from gameprob.replay.reach import package_of
 
 __all__ = ["generator_taken"]
@@ -21,7 +22,6 @@ Kind = Literal["python", "legacy", "numpy", None]  # they differ in what `randin
 _PYTHONS = frozenset(name for name in dir(random.Random) if not name.startswith("_"))
 _NUMPYS = frozenset(name for name in dir(np.random.Generator) if not name.startswith("_"))
 _ON_NUMPY = ("numpy", "scipy", "sklearn")
-_GENERATORS = (random.Random, np.random.RandomState, np.random.Generator)
 
 
 def generator_taken(play: Callable[..., Any], surroundings: Surroundings) -> Kind:
@@ -83,7 +83,7 @@ def _called_on(name: str, surroundings: Surroundings) -> set[str]:
 def _has_generator(surroundings: Surroundings) -> bool:
     values = (value for _, value in surroundings.objects.values())
     owners = (x.__self__ if type(x) in (MethodType, BuiltinFunctionType) else x for x in values)
-    return "random" in surroundings.names or any(x is random or issubclass(type(x), _GENERATORS) for x in owners)
+    return "random" in surroundings.names or any(x is random or issubclass(type(x), WITH_STATE) for x in owners)
 
 
 def _has_numpy(surroundings: Surroundings) -> bool:

@@ -55,7 +55,7 @@ class PythonRandom(ScriptedRandom):
         self._draws = draws
 
     def __reduce_ex__(self, protocol: Any) -> NoReturn:
-        self._draws.fail(RulesError("a copy of rng would repeat its draws. Keep rng out of what is copied."))
+        ScriptedRandom.__reduce_ex__(self._draws.rng, protocol)
 
     def seed(self, a: Any = None, version: int = 2) -> None:
         self._draws.check_unseeded("random.seed", a)

@@ -23,7 +23,7 @@ from gameprob.programs.generators import Draws
 from gameprob.programs.snapshot import keeps_state
 from gameprob.programs.states.plans import Plan
 from gameprob.programs.surroundings import CACHED, SETS_ATTRIBUTE, SETS_GLOBAL, Surroundings, instructions
-from gameprob.replay.generator_watch import state_of
+from gameprob.replay.generator_watch import WITH_STATE, state_of
 
 __all__ = ["Generators", "Redirection", "silent"]
 
@@ -166,7 +166,7 @@ class Redirection:
     def _check_independent(self, values: Iterable[Any]) -> None:
         names: dict[Any, str] = {}
         for value in values:
-            if type(value) in (random.Random, np.random.RandomState, np.random.Generator):
+            if type(value) in WITH_STATE:
                 name = self._surroundings.objects[id(value)][0]
                 if (other := names.setdefault(state_of(value), name)) is not name:
                     raise RulesError(

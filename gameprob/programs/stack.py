@@ -55,9 +55,8 @@ class Routines:
         entry = self._routines.get(self._key(function))
         return entry and entry[0]
 
-    def add(self, function: FunctionType) -> Routine:
-        self._routines[self._key(function)] = (routine := self.unlisted(function)), function.__code__
-        return routine
+    def add(self, function: FunctionType) -> None:
+        self._routines[self._key(function)] = self.unlisted(function), function.__code__
 
     def unlisted(self, function: Any, origin: tuple[str, int] | None = None) -> Routine:
         """One that `known` does not give. Messages may call all its variables by the name and the line of `origin`."""

@@ -20,7 +20,7 @@ from gameprob.errors import GameProbError, RulesError
 from gameprob.replay.generator import NUMPY_BOUND, ScriptedRandom
 from gameprob.replay.reach import Reach, is_library, package_of
 
-__all__ = ["IN_A_ROW", "IN_A_STRATEGY", "IN_THE_RULES", "GeneratorWatch", "state_of"]
+__all__ = ["IN_A_ROW", "IN_A_STRATEGY", "IN_THE_RULES", "WITH_STATE", "GeneratorWatch", "state_of"]
 
 FROM_RNG = "Make every draw from the rng that it is given, and pass rng on to its helpers."
 IN_A_ROW = (
@@ -31,7 +31,7 @@ IN_THE_RULES = "Make the draw a step of the game, and keep its result in the sta
 IN_A_STRATEGY = "To mix moves, return their chances, or a function such as lambda rng: rng.choice(moves)."
 _PYTHONS, _NUMPYS = random.random.__self__, np.random.random.__self__  # type: ignore[attr-defined]
 _GLOBALS = {id(_PYTHONS): "the global random module", id(_NUMPYS): "NumPy's global generator"}
-_WITH_STATE = (random.Random, np.random.RandomState, np.random.Generator)
+WITH_STATE = (random.Random, np.random.RandomState, np.random.Generator)
 _OF_NUMPY = frozenset({"default_rng", "RandomState", "Generator"})
 _OTHER_MAKERS = frozenset({"secrets", "urandom", "uuid4"})
 _MAKERS = _OF_NUMPY | _OTHER_MAKERS | {"Random", "SystemRandom"}
@@ -84,7 +84,7 @@ class GeneratorWatch:
             kind = type(value)
             if issubclass(kind, random.SystemRandom) or _is_maker(value):
                 self._sees_maker = True
-            elif issubclass(kind, _WITH_STATE) and not issubclass(kind, ScriptedRandom):
+            elif issubclass(kind, WITH_STATE) and not issubclass(kind, ScriptedRandom):
                 self._generators[id(value)] = _GLOBALS.get(id(value), f"the generator {name}"), value
         self._sees_maker |= not self._makers.isdisjoint(self.reach.names)
 

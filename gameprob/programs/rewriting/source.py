@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache, reduce
 from operator import or_
 from types import CodeType
+from typing import TypeGuard
 
 __all__ = ["FUTURE_FLAGS", "Definition", "NotRewritable", "definition_of"]
 
@@ -49,13 +50,10 @@ def _spans(node: ast.Lambda, code: CodeType) -> bool:
     return is_within and node.lineno == code.co_firstlineno
 
 
-def _candidates(statement: ast.stmt, code: CodeType) -> Iterator[Definition]:
-    """The outer ones come first."""
-    for node in ast.walk(statement):
-        if (
-            isinstance(node, ast.FunctionDef) and (node.name, _first_line(node)) == (code.co_name, code.co_firstlineno)
-        ) or (isinstance(node, ast.Lambda) and code.co_name == "<lambda>" and _spans(node, code)):
-            yield node
+def _may_define(node: ast.AST, code: CodeType) -> TypeGuard[Definition]:
+    if isinstance(node, ast.FunctionDef):
+        return (node.name, _first_line(node)) == (code.co_name, code.co_firstlineno)
+    return isinstance(node, ast.Lambda) and code.co_name == "<lambda>" and _spans(node, code)
 
 
 def definition_of(code: CodeType) -> Definition:
@@ -69,7 +67,7 @@ def definition_of(code: CodeType) -> Definition:
     for statement in tree.body:
         if _first_line(statement) <= code.co_firstlineno <= (statement.end_lineno or 0):
             # IPython compiles each statement alone, which gives other code for calls into an imported module.
-            found = list(_candidates(statement, code))
+            found = [node for node in ast.walk(statement) if _may_define(node, code)]  # the innermost comes last
             if found and (_compiles_to([statement], code) or _compiles_to(tree.body, code)):
                 return found[-1]
     raise NotRewritable("is not what its source now says: if the file was edited, import it again")

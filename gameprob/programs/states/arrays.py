@@ -13,9 +13,9 @@ from gameprob.programs.states.unordered import Bag, Container
 
 __all__ = ["as_array"]
 
-_METHODS = ("mean", "min", "max", "any", "all")
+_METHODS = ("sum", "mean", "min", "max", "any", "all")
 _ORDERLESS = (*(getattr(np, name) for name in _METHODS), np.amin, np.amax, np.median, np.ptp, np.count_nonzero)
-_ORDERLESS += (np.sum, np.sort, np.unique, np.bincount)
+_ORDERLESS += (np.sort, np.unique, np.bincount)
 _ORDERLESS_OPTIONS = {"return_counts", "minlength"}
 _SCALARS = (int, bool, str, np.int64)
 SMALL = 2**32  # whole numbers below this add up without overflow or rounding, in any order
@@ -59,9 +59,6 @@ class _DrawnArray(Container):
 
     def tolist(self) -> Bag:
         return Bag(self.plan, self._in_some_order().tolist())
-
-    def sum(self, *arguments: Any, **options: Any) -> Any:
-        return self.__array_function__(np.sum, (), (self, *arguments), options)
 
     def __array_function__(self, function: Any, types: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
         is_alone = len(arguments) == 1 and arguments[0] is self and options.keys() <= _ORDERLESS_OPTIONS
