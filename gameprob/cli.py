@@ -19,13 +19,16 @@ from gameprob.exact.precision import read_digits
 from gameprob.exact.reading import read_count
 from gameprob.progress import showing
 from gameprob.report import files, summaries
-from gameprob.report.tables import FORMATS
+from gameprob.report.scripts import no_trials, of_script
+from gameprob.report.tables import FORMATS, Summary
+from gameprob.scripts.running import INTERRUPTED, run_script
 from gameprob.version import __version__
 
 __all__ = ["main"]
 
 BAD_INPUT, FAILED = 2, 1
 MOST_JOBS = 256
+FOR_A_SCRIPT = {"states": 200_000, "paths": 500_000}  # lower limits, since the script waits for each refusal
 EDITIONS = {
     "standard": cherryo.STANDARD,
     "one-takes-one": cherryo.ONE_TAKES_ONE,
@@ -47,15 +50,15 @@ def main(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
     try:
         options = vars(_parser().parse_args(arguments))
-        with limits.allow(**dict(options.pop("limit"))), showing(options.pop("progress")), _short_warnings():
-            _run(**options)
+        changes = options.pop("limits") | dict(options.pop("limit"))
+        with limits.allow(**changes), showing(options.pop("progress")):
+            return options.pop("command")(**options)  # type: ignore[no-any-return]
     except GameProbError as error:
         return _fail(worded(error, IN_FLAGS), BAD_INPUT)
     except MemoryError:
         return _fail("out of memory. Ask for less, or use fewer --jobs.", FAILED)
     except BrokenExecutor:
         return _fail("a worker process died, so there is no answer. Try fewer --jobs.", FAILED)
-    return 0
 
 
 def _say(kind: str, message: object) -> None:
@@ -75,7 +78,8 @@ def _short_warnings() -> Iterator[None]:
         yield
 
 
-def _run(
+@_short_warnings()
+def _solve(
     summarize: Any,
     digits: str,
     exact: bool,
@@ -86,7 +90,7 @@ def _run(
     seed: int | None,
     workers: int,
     **rules: Any,
-) -> None:
+) -> int:
     if seed is not None and simulate is None:
         raise RulesError("--seed is for a simulation. Add --simulate N.")
     if not 1 <= workers <= MOST_JOBS:
@@ -99,14 +103,39 @@ def _run(
     with _pool(workers) as executor:
         options = summaries.Options(read_digits(digits), exact, form == "json", simulate, seed, executor)
         summary = summarize(options, **rules)
+    _write(summary, form, exact, output, plot)
+    return 0
+
+
+def _run(script: list[str], line: int | None, digits: str, exact: bool, form: str, output: str | None) -> int:
+    if not (script := script[script[:1] == ["--"] :]):
+        raise RulesError("name a script, as in gameprob run dice.py.")
+    _check_files(script[0], output, None)
+    shown, output = read_digits(digits), output and str(Path(output).absolute())
+    run = run_script(script[0], script[1:], line=line, digits=None if exact else shown + summaries.SPARE_DIGITS)
+    summary, messages = of_script(script, run.findings, shown, IN_FLAGS)
+    if summary.rows:
+        print(end="\n" * (form == "text" and output is None))
+        _write(summary, form, exact, output, None)
+    sys.stdout.flush()
+    for kind, message in messages:
+        _say(kind, message)
+    if run.status == INTERRUPTED:
+        raise KeyboardInterrupt
+    if not run.status and not run.findings.places:
+        raise RulesError(no_trials(run.findings, line))
+    return run.status or (0 if summary.rows else BAD_INPUT)
+
+
+def _write(summary: Summary, form: str, exact: bool, output: str | None, plot: str | None) -> None:
     text = FORMATS[form](summary, exact)
     contents = {} if output is None else {output: text.encode(errors="backslashreplace")}
     if plot is not None:
         contents[plot] = files.picture(summary.draw, plain(summary.title), plot)
     files.write_all(contents)
-    if form == "json" and any(row.value.is_Float for row in summary.rows):
+    if form == "json" and not summary.has_estimates and any(row.value.is_Float for row in summary.rows):
         print("gameprob: exact values are past the limits here, so they are null.", file=sys.stderr)
-    numbers = [seed, *(row.key for row in summary.rows)]
+    numbers = [(summary.simulation or {}).get("seed"), *(row.key for row in summary.rows)]
     if form == "json" and any(isinstance(n, int) and abs(n) >= 2**53 for n in numbers):
         _say("note", "the seed or a state is past 2^53, so JavaScript and jq would change it. Python's json does not.")
     if summary.notes:
@@ -197,12 +226,18 @@ def _limit(text: str) -> tuple[str, int]:
 def _parser() -> _Parser:
     parser = _Parser(prog="gameprob", description="Exact answers about games of chance.", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"gameprob {__version__}")
-    commands = parser.add_subparsers(required=True, title="games", metavar="{cherryo,spinning,rabbits,chain}")
+    commands = parser.add_subparsers(required=True, title="commands", metavar="{run,cherryo,spinning,rabbits,chain}")
+    purpose = "run a Python script, and give the exact value of what its loops of trials estimate"
+    run = commands.add_parser("run", help=purpose, description=f"{purpose}. Put options before it.", allow_abbrev=False)
+    run.set_defaults(command=_run, limits=FOR_A_SCRIPT)
+    run.add_argument("script", nargs=argparse.REMAINDER, metavar="SCRIPT [ARGUMENT ...]", help="as for python")
+    run.add_argument("--line", type=_whole, metavar="N", help="solve only the loop that starts on this line")
+    _add_shared(run)
 
     def command(name: str, summarize: Any, purpose: str) -> Any:
         game = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
-        game.set_defaults(summarize=summarize)
-        _add_shared(game)
+        game.set_defaults(command=_solve, summarize=summarize, limits={})
+        _add_shared(game, is_game=True)
         return game.add_argument
 
     add = command("cherryo", summaries.of_cherryo, "Hi Ho! Cherry-O: win chances by seat, and the mean length")
@@ -231,16 +266,18 @@ def _parser() -> _Parser:
     return parser
 
 
-def _add_shared(game: argparse.ArgumentParser) -> None:
-    add = game.add_argument_group("output").add_argument
+def _add_shared(command: argparse.ArgumentParser, *, is_game: bool = False) -> None:
+    add = command.add_argument_group("output").add_argument
     add("--digits", default="6", metavar="N", help="significant digits, correctly rounded (default: 6)")
     add("--exact", action="store_true", help="also give the whole exact values")
     add("--format", dest="form", choices=FORMATS, default="text", help="default: text")
     add("--output", "-o", metavar="FILE", help="write the table here")
-    add("--plot", metavar="FILE", help="draw a picture, such as plot.png or plot.pdf")
-    add = game.add_argument_group("running").add_argument
-    add("--simulate", type=_whole, metavar="N", help="play N games, and show the result beside the exact one")
-    add("--seed", type=_whole, metavar="S", help="for the simulation")
-    add("--jobs", dest="workers", type=_whole, default=1, metavar="N", help="worker processes (default: 1)")
+    if is_game:
+        add("--plot", metavar="FILE", help="draw a picture, such as plot.png or plot.pdf")
+    add = command.add_argument_group("running").add_argument
+    if is_game:
+        add("--simulate", type=_whole, metavar="N", help="play N games, and show the result beside the exact one")
+        add("--seed", type=_whole, metavar="S", help="for the simulation")
+        add("--jobs", dest="workers", type=_whole, default=1, metavar="N", help="worker processes (default: 1)")
     add("--no-progress", dest="progress", action="store_false", help="show no progress bars")
     add("--limit", type=_limit, action="append", default=[], metavar="NAME=N", help="raise a stated limit")

@@ -41,6 +41,7 @@ class Limits:
     values: int = _limit(20_000, "values of one variable")
     objects: int = _limit(3_000_000, "objects")
     statements: int = _limit(5_000_000, "statements between two draws")
+    loops: int = _limit(300, "loops solved")
     reals: int = _limit(16, "real numbers at once")
     shapes: int = _limit(5_000, "shapes of state")
     real_steps: int = _limit(300, "steps")

@@ -29,8 +29,9 @@ MAY_IMPORT = {
     "programs": DRAWS | {"distributions", "rules", "chains"},
     "montecarlo": MODELS - {"games"} | {"programs", "replay"},
     **{game: MODELS | {"montecarlo"} for game in GAMES},
-    "report": GAMES | MODELS | {"formulas", "montecarlo"},
-    "cli": GAMES | {"report", "exact"},
+    "scripts": DRAWS | {"distributions", "chains", "programs"},
+    "report": GAMES | MODELS | {"formulas", "montecarlo", "scripts"},
+    "cli": GAMES | {"report", "exact", "scripts"},
     "__main__": {"cli"},
 }
 # Python documents these, though they start with an underscore.

@@ -20,7 +20,7 @@ from gameprob.replay import reals
 from gameprob.replay.sums import REAL_AMOUNTS, RealOutcome, check_result
 from gameprob.rules.results import ResultDict, grouped
 
-__all__ = ["Chances", "Mean", "Probability"]
+__all__ = ["Chances", "Mean", "Paths", "Probability"]
 
 Paths = Callable[..., dict[Any, Element]]
 
@@ -59,7 +59,7 @@ class _Question:
             raise _never_given()
         return rules.counts
 
-    def _total(self, rules: ProgramRules, program: Program) -> Total:
+    def total(self, rules: ProgramRules, program: Program) -> Total:
         if not rules.has_reals and not self._has_given and rules.may_never_end():
             raise UndefinedError(
                 f"{program.name} may never return, so its result has no mean or quantiles. Give each loop a way out; "
@@ -130,7 +130,7 @@ class Mean(_Question):
     def of_chain(self, rules: ProgramRules, program: Program) -> sympy.Expr:
         for result in rules.results.values():
             self._read(0 if result is EXCLUDED else result)
-        return self._total(rules, program).mean(digits=self._digits)
+        return self.total(rules, program).mean(digits=self._digits)
 
 
 class Chances(_Question):
@@ -165,7 +165,7 @@ class Chances(_Question):
             return found if self._digits else self._result(found, spellings)
         if not all(type(result) in INTEGERS for result in results):
             rules.keep_results_whole()
-        total = self._total(rules, program)
+        total = self.total(rules, program)
         try:
             listed = total.distribution()
         except UndefinedError:

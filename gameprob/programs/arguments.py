@@ -15,7 +15,7 @@ from gameprob.programs.surroundings import Surroundings, instructions
 from gameprob.replay.generator_watch import WITH_STATE
 from gameprob.replay.reach import package_of
 
-__all__ = ["generator_taken"]
+__all__ = ["generator_taken", "has_generator"]
 
 Kind = Literal["python", "legacy", "numpy", None]  # they differ in what `randint` and `choice` mean
 
@@ -42,7 +42,7 @@ def generator_taken(play: Callable[..., Any], surroundings: Surroundings) -> Kin
     if not required:  # then the function itself knows which generator it means
         is_left_open = first.default is None and (first.name == "rng" or methods)
         return "python" if is_left_open and not _has_numpy(surroundings) else None
-    if not is_generator and _has_generator(surroundings):
+    if not is_generator and has_generator(surroundings):
         raise _needs_values(play, required)
     for word, kind in (("RandomState", "legacy"), ("Generator", "numpy"), ("Random", "python")):
         if word in str(first.annotation):
@@ -80,7 +80,7 @@ def _called_on(name: str, surroundings: Surroundings) -> set[str]:
     return found
 
 
-def _has_generator(surroundings: Surroundings) -> bool:
+def has_generator(surroundings: Surroundings) -> bool:
     values = (value for _, value in surroundings.objects.values())
     owners = (x.__self__ if type(x) in (MethodType, BuiltinFunctionType) else x for x in values)
     return "random" in surroundings.names or any(x is random or issubclass(type(x), WITH_STATE) for x in owners)

@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 from gameprob import limits
 from gameprob.errors import GameProbError, RulesError
+from gameprob.programs.states.piles import Deck
 from gameprob.programs.states.plans import StandIn
 from gameprob.programs.states.unordered import Bag, canonical_order
 from gameprob.replay.generator import ScriptedRandom
@@ -79,6 +80,7 @@ class PythonRandom(ScriptedRandom):
         return self._draws.next().sample(population, k, counts=counts)  # type: ignore[no-any-return]
 
     def shuffle(self, x: Any) -> None:
+        x = x.gathered() if type(x) is Deck else x
         if issubclass(type(x), StandIn):
             x.give_up()
         if self._draws.is_sample and type(x) is list:

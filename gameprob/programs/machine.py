@@ -16,13 +16,13 @@ from gameprob.programs.forms import UNSET, held
 from gameprob.programs.freezing import CannotFreeze
 from gameprob.programs.generators import PythonRandom
 from gameprob.programs.numpy_generators import NumpyGenerator, NumpyRandomState
-from gameprob.programs.program import EXCLUDED, Program, played
+from gameprob.programs.program import EXCLUDED, NO_EVENTS, Events, Program, played
 from gameprob.programs.rewriting.routines import Routine
 from gameprob.programs.rewriting.source import NotRewritable
 from gameprob.programs.sized_draws import SIZED, as_loop, in_turn
 from gameprob.programs.stack import Frame, Routines, Unfrozen
 from gameprob.programs.states.freezer import StateFreezer, StateThawer
-from gameprob.programs.states.piles import Pile, Stock
+from gameprob.programs.states.piles import Deck, Pile, Stock
 from gameprob.programs.states.plans import Plan, Planner, StandIn
 from gameprob.programs.states.tallies import Hidden
 from gameprob.programs.states.unordered import Bag, canonical_order
@@ -53,6 +53,7 @@ class Arrival(NamedTuple):
     hidden: tuple[Hidden, ...] = ()
     plans: tuple[Plan, ...] = ()  # of the hidden parts
     result: Any = None
+    events: Events = NO_EVENTS  # on the way there
 
 
 class _Cut(BaseException):
@@ -147,7 +148,7 @@ class Machine(Helpers):
                 frame = self._frames[-1]
                 frame.cells[frame.routine.result].cell_contents = result
                 result = self._resume(frame)
-        return Arrival(None, result=self._finish(result))
+        return Arrival(None, result=self._finish(result), events=self._program.events())
 
     def _resume(self, frame: Frame) -> Any:
         result = FunctionType(frame.routine.body, frame.routine.namespace, None, None, frame.cells)(frame.label, self)
@@ -219,6 +220,7 @@ class Machine(Helpers):
 
     def _cut(self, replacements: dict[int, StandIn] | None = None) -> None:
         """End the step here, unless the state cannot be frozen, or holds a real that may soon be dead."""
+        self._program.before_cut()
         freezer = StateFreezer(self._outside, self._constants, tells_tuples_apart=self._tells_tuples_apart)
         freezer.replacements = replacements or {}
         try:
@@ -241,7 +243,8 @@ class Machine(Helpers):
                 return
             self.planner.cost = COST_WITH_REALS
         self.has_cut = True
-        raise _Cut(Arrival(state, tuple(freezer.reals), tuple(freezer.hidden), tuple(freezer.hidden_plans)))
+        left_out = tuple(freezer.reals), tuple(freezer.hidden), tuple(freezer.hidden_plans)
+        raise _Cut(Arrival(state, *left_out, events=self._program.events()))
 
     def _sized(self, label: int, draw: Any, /, *arguments: Any, **options: Any) -> Any:
         """Each such call has a routine, and so plans, of its own. Once their order is kept, no two draws merge."""
@@ -282,7 +285,7 @@ class Machine(Helpers):
 
     def _shuffle(self, label: int, shuffle: Any, x: Any) -> None:
         """A list can become a pile only by being frozen and thawed, so this cuts the run."""
-        plan = self._shuffle_plan(label)
+        plan, x = self._shuffle_plan(label), x.gathered() if type(x) is Deck else x
         if type(x) is Pile:
             x.items = self._pile(x.plan, x.gathered(), len(x)).items
         elif (

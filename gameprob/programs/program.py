@@ -11,15 +11,17 @@ from gameprob.programs.forms import UNSET
 from gameprob.programs.generators import Draws, PythonRandom
 from gameprob.programs.numpy_generators import NumpyGenerator, NumpyRandomState
 from gameprob.programs.redirection import Generators, Redirection
-from gameprob.programs.snapshot import Change, Snapshot, Variable, keeps_state
+from gameprob.programs.snapshot import Snapshot, Variable, keeps_state
 from gameprob.programs.states.plans import Revised
 from gameprob.programs.surroundings import Surroundings
 from gameprob.replay.generator_watch import GeneratorWatch
 from gameprob.rules.callbacks import check_verdict
 
-__all__ = ["EXCLUDED", "Function", "Program", "played", "truth"]
+__all__ = ["EXCLUDED", "NO_EVENTS", "Events", "Function", "Program", "played", "truth"]
 
 Function = Callable[..., Any]
+Events = frozenset[tuple[Any, Any]]  # what is counted, and how much
+NO_EVENTS: Events = frozenset()
 EXCLUDED: Any = type("Excluded", (), {})  # in place of a result for which `given` is false
 _UNFOLLOWED = (
     "The draws of random and numpy.random are followed in your own functions and classes, but not inside eval, another "
@@ -118,30 +120,39 @@ class Program:
             for variable in self.scratch:
                 if variable.get() is UNSET and (error.name == variable.key or f"'{variable.name}'" in str(error)):
                     line = traceback.extract_tb(error.__traceback__)[-1].lineno
-                    self.draws.fail(keeps_state(f"it reads {variable.name} at line {line}, and changes it", line))
+                    self.read_too_soon(variable, line)
             raise
         finally:
             for variable, value in self.scratch.items():
                 variable.set(value)
+
+    def read_too_soon(self, variable: Variable, line: int | None) -> None:
+        self.draws.fail(keeps_state(f"it reads {variable.name} at line {line}, and changes it", line))
+
+    def before_cut(self) -> None:
+        """The variables are about to be frozen."""
+
+    def events(self) -> Events:
+        """What the last run has counted, apart from its result."""
+        return NO_EVENTS
 
     def check(self, *, is_strict: bool) -> None:
         """That no game has changed the surroundings. A variable that has been set is tried as scratch."""
         changes = self._latest.changes()
         for change in (change for change in changes if is_strict or not change.is_mild):
             self.restore()
-            if not self._may_be_scratch(change):
+            if change.variable is None or not self.may_be_scratch(change.variable):
                 raise keeps_state(f"it changes {change.name}, which outlasts the game")
-            assert change.variable is not None
             self.scratch[change.variable] = change.variable.get()
             raise Revised
         if changes:
             self._latest = Snapshot(self.surroundings)
 
-    def _may_be_scratch(self, change: Change) -> bool:
+    def may_be_scratch(self, variable: Variable) -> bool:
         """Only if reading it while it is unset is sure to fail."""
-        if change.variable is None or not _MAY_MISS_A_NAME.isdisjoint(self.surroundings.names):
+        if not _MAY_MISS_A_NAME.isdisjoint(self.surroundings.names):
             return False
-        holder, key = change.variable.holder, change.variable.key
+        holder, key = variable.holder, variable.key
         classes = holder.__mro__[1:] if isinstance(holder, type) else type(holder).__mro__
         fallbacks = [vars(kind)[key] for kind in classes if key in vars(kind)]
         is_caught = self.surroundings.catches_all()

@@ -1,9 +1,10 @@
 """The chain of a program, in which its tallies are rewards.
 
-Its states are plain tuples: `(place, number, *reals)` for a cut or an end, and `("earning", next state, *amounts)` on
-the way to one whose hidden parts grow. A result that is a tally is a constant plus multiples of the hidden parts. Going
-back along the steps gives each hidden part of each state a *weight*, which is what one unit of it will add to the
-result. A step then earns what it adds to each part, times that weight. A part that has no one weight is no tally.
+Its states are plain tuples: `(place, number, *reals)` for a cut or an end, and `("earning", next state, number,
+*amounts)` on a step that has events, or adds to hidden parts. A result that is a tally is a constant plus multiples of
+the hidden parts. Going back along the steps gives each hidden part of each state a *weight*, which is what one unit of
+it will add to the result. A step then earns what it adds to each part, times that weight. A part that has no one weight
+is no tally.
 """
 
 import sys
@@ -17,7 +18,7 @@ from gameprob import limits
 from gameprob.chains.chain import Chain, has_reals
 from gameprob.exact.elements import read_element, to_sympy
 from gameprob.programs.machine import START, Arrival, Machine
-from gameprob.programs.program import EXCLUDED, Program
+from gameprob.programs.program import EXCLUDED, NO_EVENTS, Program
 from gameprob.programs.states.plans import Plan
 from gameprob.programs.states.tallies import Hidden, Tally
 from gameprob.replay.containers import types_in
@@ -45,6 +46,7 @@ class ProgramRules:
         self._plans: list[tuple[Plan, ...]] = [()]
         self._sources: dict[int, set[tuple[int, Terms]]] = defaultdict(set)
         self.results: dict[int, Any] = {}
+        self.events = {NO_EVENTS: 0}  # those of the steps, each with its number
         self.open_ends: set[int] = set()  # whose results have a hidden part
         self.chain = Chain((program.name, 0), self._row, max_states=limits.current().states)
         self.has_reals = not is_endless and has_reals(self.chain)
@@ -70,7 +72,9 @@ class ProgramRules:
             return after
         self._sources[number].add((state[1], tuple(part.terms for part in hidden)))
         amounts = [part.constant for part in hidden]
-        return (_EARNING, after, *map(_exactly, amounts)) if any(type(x) is Real or x != 0 for x in amounts) else after
+        if not arrival.events and not any(type(x) is Real or x != 0 for x in amounts):
+            return after
+        return _EARNING, after, self.events.setdefault(arrival.events, len(self.events)), *map(_exactly, amounts)
 
     def _cut(self, arrival: Arrival, place: str | None = None) -> int:
         number = self._numbers.setdefault(arrival.state, len(self._frozen))
@@ -94,6 +98,11 @@ class ProgramRules:
     def result(self, state: State) -> Any:
         """EXCLUDED for any state that is not an end which counts."""
         return EXCLUDED if state[0] is _EARNING else self.results.get(state[1], EXCLUDED)
+
+    @staticmethod
+    def events_at(state: State) -> int:
+        """Their number."""
+        return state[2] if state[0] is _EARNING else 0  # type: ignore[no-any-return]
 
     def counts(self, state: State) -> bool:
         return self.result(state) is not EXCLUDED
@@ -135,7 +144,7 @@ class ProgramRules:
     def reward(self, state: State, after: State) -> Any:
         if state[0] is not _EARNING:
             return 0
-        return sum(weight * amount for weight, amount in zip(self.weights.get(after[1], ()), state[2:]) if weight)
+        return sum(weight * amount for weight, amount in zip(self.weights.get(after[1], ()), state[3:]) if weight)
 
 
 def _exactly(amount: Any) -> Any:

@@ -6,6 +6,7 @@ equally often, so rare ones get their turn.
 """
 
 import random
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -36,6 +37,7 @@ class _Samples:
         self._program, self._machine, self._finish = program, machine, finish
         replayer = Replayer(program.watch)
         self._taken: list[tuple[tuple[Any, ...], Arrival, Arrival]] = []  # each step, after its place in a script
+        self._unmatched: Counter[Any] = Counter()  # the events of the untouched game, less those of the machine
         self._script, self._rng = replayer.script, replayer.rng
         self._script.tests, self._script.is_sample = program.watch.reach.tests, True
 
@@ -51,7 +53,9 @@ class _Samples:
         program = self._program
         program.draws.rng, program.draws.before_each = rng, lambda: None
         try:
-            return self._finish(program.run(played, *program.arguments()))
+            result = self._finish(program.run(played, *program.arguments()))
+            self._unmatched = Counter(dict(program.events()))
+            return result
         finally:
             program.check(is_strict=True)
 
@@ -62,6 +66,7 @@ class _Samples:
             place = script.steps, script.position, script.region, script.reals
             before, arrival = arrival, self._machine.step(arrival.state, arrival.reals, rng)
             self._taken.append((place, before, arrival))
+            self._unmatched.subtract(dict(arrival.events))
             if arrival.state is None:
                 return _value(arrival.result.hidden(), parts) if type(arrival.result) is Tally else arrival.result
             parts = [_value(hidden, parts) for hidden in arrival.hidden]
@@ -99,6 +104,8 @@ class _Samples:
             found = self._outcome(self._rewritten)
             is_same = _agree(expected, found) and len(script.steps) == len(steps)
             difference = None if is_same else f"gave {brief(found)}, not {brief(expected)}"
+            if is_same and expected is not _CUT_SHORT and any(self._unmatched.values()):
+                difference = "counted differently"
         except RulesError as error:
             difference = f"failed: {error.cause}"
         if difference is not None:
@@ -130,7 +137,7 @@ def _summary(arrival: Arrival) -> Any:
     if type(result) is Tally:
         hidden, result = (result.hidden(),), None
     amounts = [(None if type(part.constant) is Real else part.constant, part.terms) for part in hidden]
-    return arrival.state, amounts, None if type(result) is Real else result
+    return arrival.state, arrival.events, amounts, None if type(result) is Real else result
 
 
 def _value(hidden: Hidden, parts: list[Any]) -> Any:

@@ -1,7 +1,7 @@
 """What the surroundings of a program hold, so that a change is noticed, and undone."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from enum import Enum
 from gc import get_referents
 from itertools import chain
@@ -57,11 +57,12 @@ def _fields(holder: Any) -> Any:
 
 
 class Change(NamedTuple):
-    """`variable` is None for a change within a container."""
+    """Of a variable, or within a container."""
 
     name: str
     variable: Variable | None = None
     is_mild: bool = False  # it only grew, got its first value or changed its order, as a cache, a log or a deck does
+    container: Any = None
 
 
 class _Attributes:
@@ -96,7 +97,7 @@ class _Attributes:
                 yield Change(name, Variable(name, self._holder, key), is_mild=old is None or old is UNSET)
 
     def restore(self) -> None:
-        for _, variable, _ in list(self.changes()):
+        for _, variable, *_ in list(self.changes()):
             assert variable is not None
             variable.set(self._before.get(variable.key, UNSET))
 
@@ -140,10 +141,10 @@ class _Items:
         now, before = self._read(), self._before
         if self._base is dict:
             pairs = [{*zip(map(id, x), map(id, x[len(x) // 2 :]))} for x in (before, now)]
-            yield Change(self._name, is_mild=pairs[0] <= pairs[1])
+            yield Change(self._name, is_mild=pairs[0] <= pairs[1], container=self._container)
         else:
             counts = [Counter(x if self._is_packed else map(id, x)) for x in (before, now)]
-            yield Change(self._name, is_mild=counts[0] <= counts[1])
+            yield Change(self._name, is_mild=counts[0] <= counts[1], container=self._container)
 
     def restore(self) -> None:
         container, before, base = self._container, self._before, self._base
@@ -185,7 +186,8 @@ class _Table:
 
 
 class Snapshot:
-    def __init__(self, surroundings: Surroundings) -> None:
+    def __init__(self, surroundings: Surroundings, without: Container[int] = ()) -> None:
+        """It leaves out the containers that have these ids."""
         self._parts: list[_Attributes | _Items | _Table] = []
         if names := sorted(surroundings.named_by(*SETS_GLOBAL)):
             namespaces = {id(function.__globals__): function.__globals__ for function in surroundings.functions}
@@ -193,7 +195,7 @@ class Snapshot:
         stored = surroundings.named_by(*SETS_ATTRIBUTE)
         for name, value in surroundings.objects.values():
             kind, pattern = type(value), name.replace("{", "{{").replace("}", "}}")
-            if issubclass(kind, CONTAINERS) and not kind.__module__.startswith("gameprob"):
+            if issubclass(kind, CONTAINERS) and id(value) not in without and package_of(kind.__module__) != "gameprob":
                 self._parts.append(_Items(name, value))
             if package_of(kind.__module__) == "pandas" and hasattr(kind, "iloc"):
                 self._parts.append(_Table(name, value))

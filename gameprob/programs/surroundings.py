@@ -14,7 +14,7 @@ from contextlib import suppress
 from enum import Enum
 from functools import cache, cached_property, lru_cache, partial
 from gc import get_referents
-from itertools import pairwise
+from itertools import chain, count, pairwise, repeat
 from types import (
     BuiltinFunctionType,
     CellType,
@@ -31,7 +31,7 @@ import numpy as np
 
 from gameprob import limits
 from gameprob.programs.forms import fields_of
-from gameprob.replay.reach import ATOMS, ATTRIBUTE, ITEM, VARIABLE, code_facts, is_library, package_of
+from gameprob.replay.reach import ATOMS, ATTRIBUTE, VARIABLE, code_facts, is_library, package_of
 from gameprob.rules.fingerprints import is_installed
 
 __all__ = ["CACHED", "CONTAINERS", "SETS_ATTRIBUTE", "SETS_GLOBAL", "Surroundings", "instructions"]
@@ -176,12 +176,14 @@ def _items(value: Any) -> Parts:
     kind = type(value)
     if issubclass(kind, Enum):
         return ()
+    keys: Iterable[Any] = count()
     if issubclass(kind, dict):
-        items: Any = [*dict.keys(value), *dict.values(value), getattr(value, "default_factory", None)]
+        items: Any = [*dict.values(value), *dict.keys(value), getattr(value, "default_factory", None)]
+        keys = chain((repr(key) if type(key) in ATOMS else "..." for key in dict.keys(value)), repeat("..."))
     elif base := next((base for base in (list, tuple, set, frozenset, deque) if issubclass(kind, base)), None):
         items = list(base.__iter__(value))  # type: ignore[attr-defined]
     elif kind is np.ndarray:
         items = [value.base, *(value.flat if value.dtype.hasobject else ())]
     else:
         return ()
-    return () if ATOMS.issuperset(map(type, items)) else ((ITEM, None, item) for item in items)
+    return () if ATOMS.issuperset(map(type, items)) else (("{0}[{1}]", key, item) for key, item in zip(keys, items))

@@ -21,12 +21,18 @@ from gameprob.version import __version__
 
 __all__ = ["FORMATS", "Row", "Summary"]
 
+SHORT = 41  # characters
+
 
 class Row(NamedTuple):
     quantity: str
     key: Any  # the seat, state or score; None for a quantity that has just one value
     value: Any  # exact, or a proved Float
     simulated: Any = None
+    facts: dict[str, Any] | None = None  # for JSON, in place of the key
+
+    def label(self) -> str:
+        return f"line {self.facts['line']}: {self.quantity}" if self.facts else self.quantity
 
 
 @dataclass
@@ -38,6 +44,7 @@ class Summary:
     notes: list[str] = field(default_factory=list)  # what was assumed of the input
     key_name: str = "seat"
     simulation: dict[str, Any] | None = None  # games, seed, cut_short, consistent
+    has_estimates: bool = False  # those of a script, whose rows also have their lines, and any short exact values
     draw: Callable[[Any], Any] | None = None  # on some axes
 
     def decimal(self, value: Any) -> str:
@@ -58,11 +65,16 @@ def _exact(row: Row, names: dict[Any, str] | None = None) -> str | None:
     return None if isinstance(row.value, sympy.Float) else whole_text(row.value, names)
 
 
+def _if_short(row: Row) -> str:
+    text = _exact(row) or ""
+    return text if len(text) <= SHORT else ""
+
+
 def _grid(summary: Summary, exact: Callable[[Row], Any] | None) -> tuple[list[str], list[list[Any]]]:
     """Headings and cells. The first two cells of a row are labels."""
     headings = ["quantity", summary.key_name, "value"]
-    cells = [[row.quantity, "" if row.key is None else row.key, summary.decimal(row.value)] for row in summary.rows]
-    if summary.simulation:
+    cells = [[row.label(), "" if row.key is None else row.key, summary.decimal(row.value)] for row in summary.rows]
+    if summary.simulation or summary.has_estimates:
         headings.append("simulated")
         cells = [[*line, summary.decimal(row.simulated)] for line, row in zip(cells, summary.rows)]
     if exact:
@@ -84,10 +96,11 @@ def _for_reading(summary: Summary, exact: Callable[[Row], Any] | None) -> tuple[
 
 def as_text(summary: Summary, exact: bool) -> str:
     names = root_names(row.value for row in summary.rows) if exact else {}
-    headings, cells, labels = _for_reading(summary, partial(_exact, names=names) if exact else None)
+    written = partial(_exact, names=names) if exact else _if_short if summary.has_estimates else None
+    headings, cells, labels = _for_reading(summary, written)
     notes = [f"{'  and' if k else 'where'} {root_note(*x, summary.digits)}" for k, x in enumerate(names.items())]
     lines = [[plain(cell) for cell in line] for line in cells]
-    for k in range(labels, len(headings) - exact):  # line up the points
+    for k in range(labels, len(headings) - bool(written)):  # line up the points
         lead = max(len(line[k].partition(".")[0]) for line in lines)
         for line in lines:
             line[k] = " " * (lead - len(line[k].partition(".")[0])) + line[k]
@@ -96,11 +109,15 @@ def as_text(summary: Summary, exact: bool) -> str:
     return "\n".join([plain(summary.title), *table, *notes, *summary.verdict()]) + "\n"
 
 
+def _as_key(key: Any) -> int | str:
+    return key if isinstance(key, int) else str(key)
+
+
 def as_json(summary: Summary, exact: bool) -> str:
     """Always with the exact values, where they are within reach."""
     results = [
         {"quantity": row.quantity}
-        | ({} if row.key is None else {summary.key_name: row.key if isinstance(row.key, int) else str(row.key)})
+        | (row.facts or ({} if row.key is None else {summary.key_name: _as_key(row.key)}))
         | {"decimal": summary.decimal(row.value), "exact": _exact(row)}
         | ({} if row.simulated is None else {"simulated": summary.decimal(row.simulated)})
         for row in summary.rows
@@ -116,9 +133,9 @@ def as_csv(summary: Summary, exact: bool) -> str:
 
     headings, cells = _grid(summary, exact_cell if exact else None)
     text = io.StringIO()
-    for line in [headings, *([line[0], for_csv(line[1]), *line[2:]] for line in cells)]:
+    for line in [headings, *([*map(for_csv, line[:2]), *line[2:]] for line in cells)]:
         # A sheet that splits on commas and on these too keeps a quoted label whole.
-        may_be_split = any(mark in line[1] for mark in ";|")
+        may_be_split = any(mark in line[0] + line[1] for mark in ";|")
         csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL if may_be_split else csv.QUOTE_MINIMAL).writerow(
             line
         )

@@ -10,10 +10,11 @@ from operator import or_
 from types import CodeType
 from typing import TypeGuard
 
-__all__ = ["FUTURE_FLAGS", "Definition", "NotRewritable", "definition_of"]
+__all__ = ["FUTURE_FLAGS", "TREES", "Definition", "NotRewritable", "codes_in", "definition_of"]
 
 Definition = ast.FunctionDef | ast.Lambda
 FUTURE_FLAGS = reduce(or_, (getattr(__future__, name).compiler_flag for name in ("annotations", "barry_as_FLUFL")))
+TREES: dict[str, ast.Module] = {}  # under the file names of code that was compiled from a tree
 
 
 class NotRewritable(Exception):
@@ -25,16 +26,16 @@ def _parsed(text: str) -> ast.Module:
     return ast.parse(text)
 
 
-def _codes(code: CodeType) -> Iterator[CodeType]:
+def codes_in(code: CodeType) -> Iterator[CodeType]:
     yield code
     for inner in code.co_consts:
         if type(inner) is CodeType:
-            yield from _codes(inner)
+            yield from codes_in(inner)
 
 
 def _compiles_to(statements: list[ast.stmt], code: CodeType) -> bool:
     flags = code.co_flags & FUTURE_FLAGS | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-    return code in _codes(compile(ast.Module(statements, []), code.co_filename, "exec", flags, dont_inherit=True))
+    return code in codes_in(compile(ast.Module(statements, []), code.co_filename, "exec", flags, dont_inherit=True))
 
 
 def _first_line(node: ast.stmt) -> int:
@@ -59,7 +60,7 @@ def _may_define(node: ast.AST, code: CodeType) -> TypeGuard[Definition]:
 def definition_of(code: CodeType) -> Definition:
     """The tree is shared, so copy it before changing it."""
     try:
-        tree = _parsed("".join(inspect.findsource(code)[0]))
+        tree = TREES.get(code.co_filename) or _parsed("".join(inspect.findsource(code)[0]))
     except OSError:
         raise NotRewritable("has no source that Python can find: define it in a file, IPython or a notebook") from None
     except SyntaxError:

@@ -10,10 +10,10 @@ from typing import Any, NoReturn
 
 from gameprob.programs.forms import Form, PlainObject, Thawer
 from gameprob.programs.freezing import Freezer
-from gameprob.programs.states.plans import Plan
+from gameprob.programs.states.plans import Plan, StandIn
 from gameprob.programs.states.unordered import Container, check_not_in_place, spelling
 
-__all__ = ["Pile", "Stock"]
+__all__ = ["Deck", "Pile", "Stock"]
 
 _DOWN: Any = object()
 _FORGOTTEN: Any = object()
@@ -56,7 +56,7 @@ class _Card:
 
 
 class _Cursor(PlainObject):
-    def __init__(self, pile: "Pile") -> None:
+    def __init__(self, pile: "Pile | Deck") -> None:
         self.pile, self.place = pile, 0
 
     def __setstate__(self, place: int) -> None:
@@ -225,3 +225,48 @@ def _thaw_pile(thawer: Thawer, plan: Plan, forms: tuple[tuple[Form, int], ...]) 
     for form, count in forms:
         pile.items += [thawer.thaw(form)] * count
     return pile
+
+
+class Deck(StandIn):
+    """For a list that outlasts the game, and keeps its items. Its order may be read only once it is shuffled."""
+
+    __slots__ = ("_cards", "_give_up", "_items")
+
+    def __init__(self, items: Callable[[], list[Any]], give_up: Callable[[], NoReturn]) -> None:
+        self._items, self._give_up = items, give_up
+        self._cards: Any = None
+
+    def give_up(self) -> NoReturn:
+        self._give_up()
+
+    def gathered(self) -> list[Any]:
+        """The list to shuffle in its place."""
+        self._cards = cards = self._items().copy()
+        return cards
+
+    def _shuffled(self) -> Any:
+        return self.give_up() if self._cards is None else self._cards
+
+    def __len__(self) -> int:
+        return len(self._items())
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._shuffled()[key]
+
+    def __iter__(self) -> Iterator[Any]:
+        return _Cursor(self)
+
+    def copy(self) -> Any:
+        return self[:]
+
+    def index(self, *arguments: Any) -> Any:
+        return self._shuffled().index(*arguments)
+
+    def frozen(self, freezer: Freezer, plan: Plan) -> Form:
+        return _thaw_deck, self._items, self._give_up, freezer.freeze(self._cards, plan)
+
+
+def _thaw_deck(thawer: Thawer, items: Any, give_up: Any, cards: Form) -> Deck:
+    deck: Deck = thawer.numbered(Deck(items, give_up))
+    deck._cards = thawer.thaw(cards)
+    return deck
