@@ -131,10 +131,21 @@ def _guess_wide(text: str, written: fmpq, exact: Fraction, bits: int, kept: int)
     meant, is_sure = nearby_fraction(
         exact, max(Fraction(1), abs(exact)) / Fraction(2) ** (bits - 1), _half_gap(exact, bits)
     )
+    if meant is None and bits == FLOAT_BITS and digits > kept:
+        meant = _stepped_to(exact)
+        is_sure = meant is not None
     is_whole = exact.denominator == 1 and (abs(exact) < 2**bits or _mantissa_bits(exact) <= bits - 20)
     if meant is None and digits <= kept - 3:
         return Guess(text, written, written, True)
     return Guess(text, written, meant, is_sure or is_whole)
+
+
+def _stepped_to(exact: Fraction) -> fmpq | None:
+    """The short decimal that steps such as `p += 0.01` have just missed. A power of two away from one may be meant."""
+    near = round(exact, 3)
+    gap = abs(exact - near)
+    is_meant = gap.numerator == 1 or (near.denominator == 1 and abs(exact) < abs(near))
+    return fmpq(*near.as_integer_ratio()) if gap < abs(near) / 2**47 and abs(near) < 1000 and not is_meant else None
 
 
 def _guess_narrow(text: str, written: fmpq, exact: Fraction, bits: int, kept: int) -> Guess:

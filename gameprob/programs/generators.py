@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 from gameprob import limits
 from gameprob.errors import GameProbError, RulesError
+from gameprob.programs.states.labels import Labels
 from gameprob.programs.states.piles import Deck
 from gameprob.programs.states.plans import StandIn
 from gameprob.programs.states.unordered import Bag, canonical_order
@@ -19,12 +20,20 @@ class Draws:
     def __init__(self) -> None:
         self.rng: Any = None
         self.before_each: Callable[[], None] = lambda: None
+        self.labels: Labels | None = None  # while the machine runs
         self.is_sample = False  # then populations are sorted, so that two runs which differ in their order draw alike
 
     def next(self) -> Any:
         """The generator, for one draw."""
         self.before_each()
         return self.rng
+
+    def uniform(self, values: Any, draw: Callable[[Any], Any], kind: Any = None) -> Any:
+        """A label for one of the values if that will do, and otherwise `draw(rng)`, made of this kind."""
+        rng = self.next()
+        if self.labels is None or (domain := self.labels.domain(values, kind)) is None:
+            return draw(rng) if kind is None else kind(draw(rng))
+        return self.labels.of(domain, draw(rng)) if self.is_sample else self.labels.draw(domain, rng)
 
     def population(self, items: Any) -> Any:
         """Its items, for a draw that treats them all alike."""
@@ -63,12 +72,31 @@ class PythonRandom(ScriptedRandom):
 
     def choice(self, seq: Any) -> Any:
         seq = self._draws.population(seq)
-        return self._draws.next().choice(seq)
+        return self._draws.uniform(seq, lambda rng: rng.choice(seq))
+
+    def randrange(self, start: int, stop: int | None = None, step: int = 1) -> Any:
+        are_whole = (
+            type(start) is type(step) is int and step > 0 and (type(stop) is int or (stop is None and step == 1))
+        )
+        values = None if not are_whole else range(start) if stop is None else range(start, stop, step)
+        return self._draws.uniform(values, lambda rng: rng.randrange(start, stop, step))
+
+    def randint(self, a: int, b: int) -> Any:
+        return self.randrange(a, b + 1)
+
+    def unlike(self, values: Any, taken: Any) -> Any:
+        """The next label of a sample."""
+        rng, labels = self._draws.next(), self._draws.labels
+        if issubclass(type(taken), StandIn):
+            taken = (taken if type(taken) is Bag else taken.builtin(set)).items
+        return labels.draw(labels.domain(values), rng, taken)  # type: ignore[union-attr,arg-type]
 
     def choices(self, population: Any, weights: Any = None, *, cum_weights: Any = None, k: int = 1) -> list[Any]:
         """A sample game draws them one at a time, as the machine may."""
         if weights is None and cum_weights is None:
             population = self._draws.population(population)
+            if type(k) is int and k == 1:
+                return [self._draws.uniform(population, lambda rng: rng.choices(population)[0])]
         if self._draws.is_sample and type(k) is int and 1 < k <= limits.current().draws:
             weights, cum_weights = (x if x is None else list(x) for x in (weights, cum_weights))
             draw = self._draws.next().choices

@@ -5,28 +5,24 @@ and which functions make them, is learnt by running: a step that comes to a seco
 could have stopped, and the work starts again. A function that never draws is not rewritten.
 """
 
-import math
 from collections.abc import Callable
 from functools import partial
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
 from gameprob import limits
+from gameprob.programs.dealing import Dealer
 from gameprob.programs.forms import UNSET, held
 from gameprob.programs.freezing import CannotFreeze
-from gameprob.programs.generators import PythonRandom
-from gameprob.programs.numpy_generators import NumpyGenerator, NumpyRandomState
+from gameprob.programs.numpy_generators import NumpyGenerator
 from gameprob.programs.program import EXCLUDED, NO_EVENTS, Events, Program, played
-from gameprob.programs.rewriting.routines import Routine
 from gameprob.programs.rewriting.source import NotRewritable
-from gameprob.programs.sized_draws import SIZED, as_loop, in_turn
 from gameprob.programs.stack import Frame, Routines, Unfrozen
 from gameprob.programs.states.freezer import StateFreezer, StateThawer
-from gameprob.programs.states.piles import Deck, Pile, Stock
+from gameprob.programs.states.labels import Label, Labels
 from gameprob.programs.states.plans import Plan, Planner, StandIn
-from gameprob.programs.states.tallies import Hidden
-from gameprob.programs.states.unordered import Bag, canonical_order
-from gameprob.programs.substitutes import SUBSTITUTES, Helpers, construct
+from gameprob.programs.states.tallies import Hidden, Tally
+from gameprob.programs.substitutes import Helpers, construct, substitute_for
 from gameprob.replay.reach import Tests
 from gameprob.replay.script import IN_A_LOOP
 
@@ -35,14 +31,12 @@ __all__ = ["START", "Arrival", "Machine"]
 START = None  # in place of a frozen state
 FEW_REALS = 4  # a step goes on through these many, in the hope that none of them lasts
 COST_WITH_REALS = 10  # against the limit on values, since such states are that much slower to explore
-FEW_ORDERS = 100  # a shuffle or a sample that has no more is drawn at once
 _SEE_STAND_INS = frozenset({"type", "hasattr", "callable", "TypeError"})  # code that names one could tell a stand-in
 _AT_ONCE = (
     "makes several draws with no place to stop between them, as within try, with, a generator, a property, or a "
     "library's call: make them one at a time, in a plain loop"
 )
 _OUR_LOOPS = (construct, NumpyGenerator.geometric, NumpyGenerator.trials)  # rewritten as the user's are
-_SHUFFLES = (PythonRandom.shuffle, NumpyGenerator.shuffle, NumpyRandomState.shuffle)
 
 
 class Arrival(NamedTuple):
@@ -69,17 +63,19 @@ class Machine(Helpers):
         self._program, self._finish = program, finish
         self._tells_tuples_apart = Tests.IDENTITY in program.watch.reach.tests
         named = surroundings.named_by("LOAD_GLOBAL")
-        self.planner = Planner(allows_stand_ins=not (named & _SEE_STAND_INS or surroundings.catches_all()))
+        sees_stand_ins = bool(named & _SEE_STAND_INS or surroundings.catches_all())
+        sees_draws = self._tells_tuples_apart or surroundings.named_by("MATCH_SEQUENCE")
+        without = program.without | ({"cards", "labels"} if sees_draws else set())
+        self.planner = Planner(allows_stand_ins=not sees_stand_ins, without=without)
         self.planner.before_giving_up = self._rewrite_callee
-        self.planner.place = lambda: (self._frames[-1].routine if self._frames else None, self._line())
+        self.planner.place = lambda: (self._frames[-1].routine if self._frames else None, self.current_line())
         self.routines = Routines(self.planner)
         self._played = self.routines.unlisted(played)
         values = [value for _, value in surroundings.objects.values()]
         self._outside = {id(value): held(value) for value in [*values, *program.generators, EXCLUDED]}
         self._constants: dict[Any, Any] = {}
         self._scratch_plans = Plan(self.planner, "", 0)
-        self._shuffle_plans: dict[int, Plan] = {}
-        self._loops: dict[int, Routine] = {}
+        self._labels, self._dealer = Labels(self.planner), Dealer(self, program.draws, surroundings)
         self._natives: set[Any] = set()  # the code of functions that cannot be rewritten
         self.cuts: set[int] = set()
         self.has_cut = False
@@ -93,22 +89,23 @@ class Machine(Helpers):
         self._callee: Any = None
         self._candidate: int | None = None  # the last label at which this step could have stopped
         self._places: dict[Any, int] = {}  # that this step has passed with a live real, and the reals by then
-        self._stand_ins: list[StandIn] = []  # that this step has made
+        self.made: list[StandIn] = []  # that this step has made
 
     def step(self, state: Any, reals: tuple[Any, ...], rng: Any) -> Arrival:
         program, revisions = self._program, self.planner.revisions
         program.draws.rng, program.draws.before_each = rng, self._before_draw
+        program.draws.labels = None if "labels" in self.planner.without else self._labels
         rng.script.in_steps = IN_A_LOOP
-        self._has_drawn, self._candidate, self._callee, self._is_statement = False, None, None, False
-        self._fuel, self._places, self._stand_ins = self._most_statements, {}, []
+        self._has_drawn = state is START and self._labels.are_drawn()  # so that sets and lists are ours by then
+        self._candidate, self._callee, self._is_statement, self.planner.undecided = None, None, False, None
+        self._fuel, self._places, self.made = self._most_statements, {}, []
         self._reals_due = 0 if reals else rng.script.reals + FEW_REALS
         try:
             arrival: Arrival = program.run(self._run, state, reals)
         except _Cut as cut:
             [arrival] = cut.args
-        except (TypeError, AttributeError):  # compiled code may refuse a stand-in without asking it anything
-            for stand_in in self._stand_ins_in(state, reals):
-                stand_in.give_up()
+        except (TypeError, AttributeError) as error:  # compiled code may refuse a stand-in without asking it anything
+            self._give_up_something(state, reals, str(error))
             raise
         if self.planner.revisions != revisions:
             self.planner.revise()
@@ -118,27 +115,31 @@ class Machine(Helpers):
     def line(self, state: Any) -> int | None:
         return self.routines.line([label for label, _ in state[0]])
 
-    def _line(self) -> int:
+    def current_line(self) -> int:
         return self.routines.line([frame.label for frame in self._frames]) or 0
 
-    def _stand_ins_in(self, state: Any, reals: tuple[Any, ...]) -> Any:
-        """Tallies come last, as they matter most."""
-        thawer = StateThawer(reals)
-        if state is not START:
-            self._thaw(state, thawer)
-        return sorted([*thawer.stand_ins(), *self._stand_ins], key=lambda stand_in: type(stand_in).__name__ == "Tally")
+    def _give_up_something(self, state: Any, reals: tuple[Any, ...], message: str) -> None:
+        """Preferably what the message names. Tallies come last, as they matter most."""
+        suspects = [] if self.planner.undecided is None else [self.planner.undecided]
+        suspects += [Label(domain) for domain in self._labels.domains.values() if not domain.is_whole]
+        suspects += [*(self._thaw(state, reals)[2].stand_ins() if state is not START else ()), *self.made]
+        suspects += self._dealer.cards()
+        for suspect in sorted(suspects, key=lambda x: (type(x).__name__ not in message, type(x) is Tally)):
+            suspect.give_up()
 
-    def _thaw(self, state: Any, thawer: StateThawer) -> tuple[Any, Any]:
+    def _thaw(self, state: Any, reals: tuple[Any, ...]) -> tuple[Any, Any, StateThawer]:
+        thawer = StateThawer(reals, self._labels.thawed(state[3]))
         frames, scratch = self.routines.thawed(state[0], thawer), thawer.each(state[1])
         thawer.contents(state[2])
-        return frames, scratch
+        return frames, scratch, thawer
 
     def _run(self, state: Any, reals: tuple[Any, ...]) -> Arrival:
         if state is START:
             self._frames = []
-            result = self._call(self._played, played, *self._program.arguments())
+            self._labels.thawed(())
+            result = self.call(self._played, played, *self._program.arguments())
         else:
-            self._frames, scratch = self._thaw(state, StateThawer(reals))
+            self._frames, scratch, _ = self._thaw(state, reals)
             if reals:
                 self._places[tuple(frame.label for frame in self._frames)] = 0
             for variable, value in zip(self._program.scratch, scratch):
@@ -155,7 +156,7 @@ class Machine(Helpers):
         self._frames.pop()
         return result
 
-    def _call(self, routine: Any, function: Any, /, *arguments: Any, **options: Any) -> Any:
+    def call(self, routine: Any, function: Any, /, *arguments: Any, **options: Any) -> Any:
         self._frames.append(frame := Frame(routine, routine.cells(function, arguments, options), routine.start))
         return self._resume(frame)
 
@@ -163,7 +164,7 @@ class Machine(Helpers):
         self._frames[-1].label, self._callee = label, None
         self._fuel -= 1
         if not self._fuel:
-            what = f"the loop at line {self._line()}"
+            what = f"the loop at line {self.current_line()}"
             limits.check("statements", self._most_statements + 1, what, "Check that it ends")
         if self._has_drawn:
             self._candidate, self._is_statement = label, True
@@ -184,23 +185,21 @@ class Machine(Helpers):
             self.cuts.add(self._candidate)
             self.planner.revise()
         if self._has_drawn and self._candidate is None and self.obstacle is None:
-            self.obstacle = f"line {self._line()} {_AT_ONCE}"
+            self.obstacle = f"line {self.current_line()} {_AT_ONCE}"
         self._has_drawn, self._candidate, self._is_statement, self._fuel = True, None, False, self._most_statements
 
     def callee(self, label: int, function: Any) -> Any:
         """What to call in its place. The run goes on at the label afterwards."""
         self._frames[-1].label, self._callee = label, None
-        if (substitute := SUBSTITUTES.get(id(function))) is not None:
+        if (substitute := substitute_for(function)) is not None:
             return substitute
         inner, leading, options = _unwrapped(function)
         if type(inner) is not FunctionType:
             return function
         if (routine := self.routines.known(inner)) is not None:
-            return partial(self._call, routine, inner, *leading, **options)
-        if inner in _SHUFFLES or inner is PythonRandom.sample:
-            return partial(self._sample if inner is PythonRandom.sample else self._shuffle, label, function)
-        if inner in SIZED and type(function) is MethodType:
-            return partial(self._sized, label, function)
+            return partial(self.call, routine, inner, *leading, **options)
+        if (substitute := self._dealer.substitute(label, function, inner)) is not None:
+            return substitute
         self._callee = inner
         return function
 
@@ -221,17 +220,19 @@ class Machine(Helpers):
     def _cut(self, replacements: dict[int, StandIn] | None = None) -> None:
         """End the step here, unless the state cannot be frozen, or holds a real that may soon be dead."""
         self._program.before_cut()
-        freezer = StateFreezer(self._outside, self._constants, tells_tuples_apart=self._tells_tuples_apart)
+        freezer = StateFreezer(
+            self._outside, self._constants, self._labels, tells_tuples_apart=self._tells_tuples_apart
+        )
         freezer.replacements = replacements or {}
         try:
             frames = self.routines.frozen(self._frames, freezer)
             scratch = []
             for variable in self._program.scratch:
                 freezer.within = plan = self._scratch_plans.part(variable.name, "{1}")
-                plan.line = plan.line or self._line()
+                plan.line = plan.line or self.current_line()
                 value = variable.get()
                 scratch.append(freezer.freeze(value, plan) if value is not UNSET else freezer.hold(UNSET))
-            state = frames, tuple(scratch), freezer.contents()
+            state = frames, tuple(scratch), freezer.contents(), freezer.places.frozen()
         except (Unfrozen, CannotFreeze) as error:
             cause = error if type(error) is Unfrozen else f"{freezer.within} leads to {error}"
             self.obstacle = f"{cause}, which cannot be frozen: keep numbers, strings, lists, dicts and plain objects"
@@ -246,60 +247,14 @@ class Machine(Helpers):
         left_out = tuple(freezer.reals), tuple(freezer.hidden), tuple(freezer.hidden_plans)
         raise _Cut(Arrival(state, *left_out, events=self._program.events()))
 
-    def _sized(self, label: int, draw: Any, /, *arguments: Any, **options: Any) -> Any:
-        """Each such call has a routine, and so plans, of its own. Once their order is kept, no two draws merge."""
-        is_useless = label in self._loops and self.routines.keeps_lists_whole(self._loops[label])
-        loop = None if is_useless else as_loop(draw, arguments, options)
-        if loop is None:
-            return draw(*arguments, **options)
-        if label not in self._loops:
-            self._loops[label] = self.routines.unlisted(in_turn, (f"the draws of {draw.__name__}", self._line()))
-        return self._call(self._loops[label], in_turn, *loop)
+    def replace(self, items: Any, stand_in: StandIn) -> None:
+        """A list can become a stand-in only by being frozen and thawed, so this cuts the run, if it can."""
+        frame = self._frames[-1]
+        frame.cells[frame.routine.result].cell_contents = None
+        self._cut({id(items): stand_in})
 
-    def _shuffle_plan(self, label: int) -> Plan:
-        if label not in self._shuffle_plans:
-            self._shuffle_plans[label] = Plan(self.planner, "the shuffled list", self._line())
-        return self._shuffle_plans[label]
-
-    def _pile(self, plan: Plan, items: Any, count: int) -> Pile:
-        """A sample game draws its cards now, as the untouched function does."""
-        draws = self._program.draws
-        items = canonical_order(items)
-        secrets = draws.rng.sample(items, count) if draws.is_sample else None
-        return Pile.of(plan, Stock(items, draws.next), count, secrets)
-
-    def _sample(self, label: int, sample: Any, population: Any, k: Any, **options: Any) -> Any:
-        plan, items = self._shuffle_plan(label), population.items if type(population) is Bag else population
-        if (
-            plan.is_whole
-            or options
-            or type(items) not in (list, tuple)
-            or type(k) is not int
-            or not 0 <= k <= len(items)
-        ):
-            return sample(population, k, **options)
-        if math.perm(len(items), min(k, 9)) <= FEW_ORDERS:
-            return sample(population, k)
-        self._stand_ins.append(pile := self._pile(plan, items, k))
-        return pile
-
-    def _shuffle(self, label: int, shuffle: Any, x: Any) -> None:
-        """A list can become a pile only by being frozen and thawed, so this cuts the run."""
-        plan, x = self._shuffle_plan(label), x.gathered() if type(x) is Deck else x
-        if type(x) is Pile:
-            x.items = self._pile(x.plan, x.gathered(), len(x)).items
-        elif (
-            plan.is_whole
-            or type(x) not in (list, Bag)
-            or id(x) in self._outside
-            or math.factorial(min(len(x), 9)) <= FEW_ORDERS
-        ):
-            shuffle(x)
-        else:
-            frame = self._frames[-1]
-            frame.cells[frame.routine.result].cell_contents = None
-            self._cut({id(x): self._pile(plan, x.items if type(x) is Bag else x, len(x))})
-            plan.keep_whole()
+    def is_outside(self, value: Any) -> bool:
+        return id(value) in self._outside
 
 
 def _unwrapped(function: Any) -> tuple[Any, tuple[Any, ...], dict[str, Any]]:

@@ -62,7 +62,10 @@ class _Numpy:
 
     def _integers(self, like: Any, low: Any, high: Any, extra: int) -> Any:
         low, high = (0, low) if high is None else (low, high)
-        return self._filled(like, lambda a, b: self._rng.randrange(int(a), int(b) + extra), low, high)
+        if not isinstance(like, np.ndarray):
+            values, kind = range(int(low), int(high) + extra), None if type(like) is int else type(like)
+            return self._draws.uniform(values, lambda rng: rng.randrange(values.start, values.stop), kind)
+        return self._filled(like, lambda a, b: self._draws.next().randrange(int(a), int(b) + extra), low, high)
 
     def random(self, size: Any = None) -> Any:
         return self._filled(self._like("random", size=size), self._rng.random)
@@ -106,6 +109,8 @@ class _Numpy:
         shape = () if size is None else tuple(np.atleast_1d(size).tolist())
         if p is not None and sum(lift(map(self._draws.rng.script.read_weight, p))) - 1:
             self._draws.fail(RulesError(f"the chances p={list(p)} do not sum to exactly 1. Write them as fractions."))
+        if is_count and size is None and p is None and replace and type(like) is int:
+            return self._rng.choices(range(a))[0]
         items = np.arange(a) if is_count and not isinstance(a, int | np.integer) else a if is_count else np.asarray(a)
         places = np.array(self._places(items, math.prod(shape), replace, p), dtype=int).reshape(shape)
         if is_count:

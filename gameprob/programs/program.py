@@ -63,6 +63,7 @@ class Program:
             self.surroundings = Surroundings(self.roots)
         self.watch = GeneratorWatch(*self.roots, advice=_UNFOLLOWED, is_redirected=True)
         self._first = self._latest = Snapshot(self.surroundings)
+        self.without: frozenset[str] = frozenset()  # the reductions that are switched off
         self.scratch: dict[Variable, Any] = {}  # with the value that each had
         self._runs, self._due = 0, 1
 

@@ -1,6 +1,6 @@
 """Exact answers about a simulation: a function that plays one game, and returns its result."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, overload
 
 import sympy
@@ -154,8 +154,9 @@ def ask(
     digits: int | None = None,
     progress: bool = True,
     method: Method = "auto",
+    without: Iterable[str] = (),
 ) -> Any:
-    """A question about `view(result)`."""
+    """A question about `view(result)`. `without` names any `REDUCTIONS` to switch off."""
     if isinstance(play, Mapping):
         raise RulesError(
             "play must be a function, not a dict of chances. Add up those that you want, as in "
@@ -166,4 +167,5 @@ def ask(
     check_function(given, "given", of=_RESULT)
     question = kind(has_view=view is not None, has_given=given is not None, digits=optional_digits(digits))
     with showing(progress):
-        return solve(Program(play, given, view), question, method)
+        (program := Program(play, given, view)).without = frozenset(without)
+        return solve(program, question, method)

@@ -51,7 +51,7 @@ class _Samples:
 
     def _untouched(self, rng: Any) -> Any:
         program = self._program
-        program.draws.rng, program.draws.before_each = rng, lambda: None
+        program.draws.rng, program.draws.before_each, program.draws.labels = rng, lambda: None, None
         try:
             result = self._finish(program.run(played, *program.arguments()))
             self._unmatched = Counter(dict(program.events()))
@@ -121,8 +121,10 @@ class _Samples:
     def follow_habit(self, shares: tuple[float, ...]) -> None:
         script, seen = self._script, set[Any]()
         script.prober = prober = Stubborn(*shares)
-        state = START
+        state, planner, grown = START, self._machine.planner, dict[int, int]()
         while (state, prober.turn) not in seen and len(seen) < 10 * limits.current().values:
+            if len(seen) > grown.setdefault(planner.growth, len(seen)) + SHORT:
+                return
             seen.add((state, prober.turn))
             script.steps = []
             arrival = self._outcome(partial(self._machine.step, state, ()))

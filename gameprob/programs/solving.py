@@ -82,7 +82,7 @@ def _by_paths(program: Program, question: Question[Answer]) -> Answer:
         program.check(is_strict=False)
         return found
 
-    program.draws.before_each = lambda: None
+    program.draws.before_each, program.draws.labels = lambda: None, None
     while True:
         program.restore()
         with suppress(Revised):

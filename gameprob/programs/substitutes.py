@@ -1,14 +1,19 @@
 """What rewritten code calls in place of some library functions, so that its values can be frozen, or be stand-ins."""
 
 import itertools
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from types import BuiltinMethodType
 from typing import Any
 
 from gameprob.programs.forms import PlainObject
+from gameprob.programs.states.flags import Flags
+from gameprob.programs.states.labels import Label
+from gameprob.programs.states.plans import StandIn, Undecided
 from gameprob.programs.states.tallies import adds_in_turn
-from gameprob.programs.states.unordered import Container
+from gameprob.programs.states.unordered import Bag, Container, OrderlessSet
 
-__all__ = ["SUBSTITUTES", "Helpers", "construct"]
+__all__ = ["Helpers", "construct", "substitute_for"]
 
 MOST_LISTED = 1_000  # combinations; more are left to itertools, and cannot be frozen
 
@@ -34,6 +39,23 @@ class Helpers:
     fold = staticmethod(_fold)
     iter, next, list, set, dict = iter, next, list, set, dict
     end = object()  # of a loop
+
+    @staticmethod
+    def contains(item: Any, items: Any) -> bool:
+        if issubclass(type(item), Undecided) and type(items) in (set, frozenset, dict, range, str):
+            return item.is_in(items)  # type: ignore[no-any-return]
+        return item in items
+
+    @staticmethod
+    def unordered(items: Any) -> Any:
+        """The same as a stand-in whose order is not kept, or None."""
+        items = items.unordered() if type(items) is Flags else items
+        return items if issubclass(type(items), Container) and items.is_orderless else None
+
+    @staticmethod
+    def bag(source: Any, items: Any) -> Any:
+        """What a comprehension has made of one."""
+        return source.mapped(items)
 
 
 class _Count(PlainObject):
@@ -95,10 +117,32 @@ def _listed(function: Callable[..., Iterator[Any]]) -> Callable[..., Iterator[An
     return listed
 
 
+def _of_labels(items: Any) -> Bag:
+    domain = next(item.domain for item in items if type(item) is Label)
+    return Bag(domain.plan, list(items))
+
+
+def _set_method(method: Any) -> Callable[..., Any]:
+    """One that does not change its set."""
+
+    def call(*others: Any) -> Any:
+        if len(others) != 1 or not issubclass(type(other := others[0]), Container):
+            return method(*others)
+        other = other.builtin(set)
+        own = OrderlessSet(other.plan, method.__self__) if type(other) is OrderlessSet else method.__self__
+        return getattr(own, method.__name__)(other)
+
+    return call
+
+
 def _asking_stand_ins(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*arguments: Any, **options: Any) -> Any:
-        if len(arguments) == 1 and not options and issubclass(type(arguments[0]), Container):
-            return arguments[0].builtin(function)
+        if len(arguments) == 1 and not options:
+            [items] = arguments
+            if issubclass(type(items), StandIn) and hasattr(type(items), "builtin"):
+                return items.builtin(function)
+            if function in (set, Counter) and type(items) in (list, tuple) and Label in map(type, items):
+                return _of_labels(items).builtin(function)
         if function is sorted and len(arguments) == 1 and [*options] == ["reverse"]:
             items = arguments[0]
             return sorted(
@@ -110,13 +154,20 @@ def _asking_stand_ins(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 _FINITE = (itertools.product, itertools.permutations, itertools.combinations, itertools.combinations_with_replacement)
-SUBSTITUTES: dict[int, Callable[..., Any]] = {  # under the id of the original
+_SUBSTITUTES: dict[int, Callable[..., Any]] = {  # under the id of the original
     id(itertools.count): _Count,
     id(itertools.cycle): _Cycle,
     id(enumerate): _enumerate,
     **{id(function): _listed(function) for function in _FINITE},
     **{
         id(function): _asking_stand_ins(function)
-        for function in (len, sum, min, max, any, all, sorted, list, tuple, set)
+        for function in (len, sum, min, max, any, all, sorted, list, tuple, set, Counter)
     },
 }
+_SET_METHODS = ("difference", "intersection", "isdisjoint", "issubset", "issuperset")
+
+
+def substitute_for(function: Any) -> Callable[..., Any] | None:
+    if type(function) is BuiltinMethodType and type(function.__self__) is set and function.__name__ in _SET_METHODS:
+        return _set_method(function)
+    return _SUBSTITUTES.get(id(function))

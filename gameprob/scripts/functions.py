@@ -124,7 +124,9 @@ class Functions:
 
     def _of_results(self, name: str, result: Any, results: Results, argument: Any) -> Any:
         if name == "copy":
-            return self._marks.marked(result, replace(results, is_array=False) if not results.is_array else results.mapped(lambda x: [x]))
+            return self._marks.marked(
+                result, replace(results, is_array=False) if not results.is_array else results.mapped(lambda x: [x])
+            )
         if name == "array":
             is_flat = result.ndim == 1 and result.dtype.kind in "bifU"
             return self._marks.marked(result, replace(results, is_array=True)) if is_flat else result
@@ -135,7 +137,9 @@ class Functions:
         elif name == "count":
             estimate = results.count(argument)
         elif name in ("median", "percentile", "quantile"):
-            estimate = results.quantile(sympy.S.Half if name == "median" else of_number(argument) / (100 if name == "percentile" else 1))
+            estimate = results.quantile(
+                sympy.S.Half if name == "median" else of_number(argument) / (100 if name == "percentile" else 1)
+            )
         else:
             estimate = getattr(results, name)()
         return self._marks.marked(result, estimate)

@@ -59,7 +59,9 @@ def _counting(node: ast.While) -> tuple[ast.expr, ast.expr] | None:
     if not is_fixed or any(getattr(call, "id", None) != "len" for call in calls) or _has(node.test, ast.NamedExpr):
         return None
     low, high = (right, left) if isinstance(test, ast.Gt | ast.GtE) else (left, right)
-    return counter, ast.BinOp(ast.BinOp(high, ast.Sub(), low), ast.Add(), ast.Constant(int(isinstance(test, ast.LtE | ast.GtE))))
+    return counter, ast.BinOp(
+        ast.BinOp(high, ast.Sub(), low), ast.Add(), ast.Constant(int(isinstance(test, ast.LtE | ast.GtE)))
+    )
 
 
 class _Undeclared(ast.NodeTransformer):

@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from gameprob.errors import RulesError, brief
-from gameprob.programs.forms import UNSET, PlainObject, fields_of
+from gameprob.programs.forms import UNSET, fields_of
 from gameprob.programs.program import Events
 from gameprob.programs.snapshot import Variable
 from gameprob.programs.states.plans import Revised, StandIn
@@ -77,29 +77,8 @@ def _is_value(kind: type) -> bool:
     return is_constant or (kind.__hash__ is not None and kind.__eq__ is not object.__eq__)
 
 
-class _Rounds(PlainObject):
-    def __init__(self, ledger: "Ledger") -> None:
-        self.ledger, self.has_begun = ledger, False
-        self.left = SAMPLE_ROUNDS * "." if ledger.round.draws.is_sample else None
-
-    def __iter__(self) -> "_Rounds":
-        return self
-
-    def __next__(self) -> None:
-        ledger = self.ledger
-        if not self.has_begun:
-            ledger.round.begin_run()
-        else:
-            ledger.end_round()
-            self.left = self.left and self.left[1:]
-            if not ledger.round.carried or self.left == "":
-                raise StopIteration
-        self.has_begun = True
-        ledger.begin_round()
-
-
 class Ledger:
-    """The function of a round calls `rounds`, `start`, `append`, `leave_early` and `result`."""
+    """The function of a round calls `begin`, `goes_on`, `start`, `append`, `leave_early` and `result`."""
 
     def __init__(self, rounds: range | None) -> None:
         """`rounds` are the numbers of the rounds, where they may be the places of cells."""
@@ -112,19 +91,20 @@ class Ledger:
         self.columns: dict[Account, Variable] = {}
         self.asked: Asked | None = None
         self.stopped: BaseException | None = None  # in case the user's code catches it
-        self._total, self._count, self._mutable = (
-            Variable(name, CellType(), "cell_contents") for name in ("the total", "the count", "the items")
+        self._total, self._count, self._mutable, self._left = (
+            Variable(f"the {name}", CellType(), "cell_contents") for name in ("total", "count", "items", "rounds")
         )
         self.begin_step()
 
     def variables(self) -> list[Variable]:
         """Its own, which belong to the state."""
-        return [self._total, self._count, self._mutable, *self.columns.values()]
+        return [self._total, self._count, self._mutable, self._left, *self.columns.values()]
 
     def begin_step(self) -> None:
         self._events: Counter[Any] = Counter()
         self._added: dict[Channel, Any] = {}
         self._open_key: Any = UNSET
+        self._is_first = False
         self.stopped = self.stopped if isinstance(self.stopped, Dismissed) else None
 
     def events(self) -> Events:
@@ -146,8 +126,21 @@ class Ledger:
         self.columns.pop(account, None)
         self.asked = None if self.asked and self.asked.channel[0] is account else self.asked
 
-    def rounds(self) -> _Rounds:
-        return _Rounds(self)
+    def begin(self) -> None:
+        self.round.begin_run()
+        self._is_first = True
+        self._left.set("." * SAMPLE_ROUNDS if self.round.carried and self.round.draws.is_sample else None)
+
+    def goes_on(self) -> bool:
+        """A long run never ends, but in a sample game."""
+        if not self._is_first:
+            self.end_round()
+            self._left.set(left := self._left.get() and self._left.get()[1:])
+            if not self.round.carried or left == "":
+                return False
+        self._is_first = False
+        self.begin_round()
+        return True
 
     def start(self) -> Any:
         """A long run draws here, so that it is cut between rounds."""

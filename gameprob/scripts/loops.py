@@ -17,7 +17,8 @@ _ROUND = """
 def outer({free}):
     def a_round(*, _ledger_):
         {declarations}
-        for _round_ in _ledger_.rounds():
+        _ledger_.begin()
+        while _ledger_.goes_on():
             TARGET = _ledger_.start()
         else:
             return _ledger_.result()
@@ -142,7 +143,7 @@ def round_function(loop: Loop, body: list[ast.stmt], scope: Scope, local: set[st
     declarations = [f"{'nonlocal' if name in free else 'global'} {name}" for name in sorted(shared)]
     text = _ROUND.format(free=", ".join(free), declarations="; ".join(declarations))
     tree = _placed(ast.parse(text), loop.node)
-    rounds = next(part for part in ast.walk(tree) if isinstance(part, ast.For))
+    rounds = next(part for part in ast.walk(tree) if isinstance(part, ast.While))
     rounds.body[0].targets = [target]  # type: ignore[attr-defined]
     rounds.body += [_Moved().visit(statement) for statement in deepcopy(body)]
     TREES[name := f"<round {next(_numbers)}>"] = ast.fix_missing_locations(tree)

@@ -34,7 +34,10 @@ def _if_possible() -> Iterator[None]:
     try:
         yield
     except (Exception, Dismissed):
-        if os.environ.get("GPDEBUG"): import traceback; traceback.print_exc()
+        if os.environ.get("GPDEBUG"):
+            import traceback
+
+            traceback.print_exc()
 
 
 def _view(loop: Loop, scope: Scope) -> Callable[[Any], list[Any]] | None:
@@ -139,7 +142,9 @@ class Observer:
 
     def _call(self, site: Site, name: str, function: Any, owner: Any, /, *arguments: Any, **options: Any) -> Any:
         result = function(*arguments, **options)
-        if not self._is_active() or (name != "extreme" and not any(id(x) in self._marks.by_id for x in (*owner, *arguments))):
+        if not self._is_active() or (
+            name != "extreme" and not any(id(x) in self._marks.by_id for x in (*owner, *arguments))
+        ):
             return result
         with _if_possible():
             operands = [*map(self._marks.meaning, owner), *self._operands(site, arguments, function)]
@@ -182,5 +187,7 @@ class Observer:
             places = list({id(trials): trials.place for trials, _ in estimate.sources}.values())
             cells = sorted({name for _, name in estimate.sources if name and name not in text})
             quantity = f"mean of {text}" if estimate.rounds else text
-            finding = Finding(line, quantity, places, estimate.value, number, ", ".join(cells[:3]) + ", ..." * (len(cells) > 3))
+            finding = Finding(
+                line, quantity, places, estimate.value, number, ", ".join(cells[:3]) + ", ..." * (len(cells) > 3)
+            )
             self._session.findings.printed.append(finding)

@@ -168,7 +168,9 @@ class Cells(StandIn):
         if isinstance(held, dict):
             return *path, self._account.books.read_key(self.channel, key)
         keys = key if type(key) is tuple and isinstance(held, np.ndarray) else (key,)
-        if any(type(x) in (slice, list, np.ndarray, np.bool_) or (type(x) is bool and type(held) is not list) for x in keys):
+        if any(
+            type(x) in (slice, list, np.ndarray, np.bool_) or (type(x) is bool and type(held) is not list) for x in keys
+        ):
             self.give_up()
         return *path, *(range(size)[x] for x, size in zip(keys, getattr(held, "shape", [len(held)])))
 
@@ -198,7 +200,9 @@ class Cells(StandIn):
         return self.give_up() if self.channel[1] else self._account.books.column(self._account)
 
     def __getitem__(self, key: Any) -> Any:
-        return self._column().get() if key is self._account.books.index else self._entry(self._path(key), self._missing())
+        return (
+            self._column().get() if key is self._account.books.index else self._entry(self._path(key), self._missing())
+        )
 
     def get(self, key: Any, default: Any = None) -> Any:
         self._used_by("key", dict)

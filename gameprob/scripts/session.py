@@ -51,7 +51,9 @@ def _label(value: Any) -> Any:
 
 
 class Session:
-    def __init__(self, tree: ast.Module, codes: tuple[CodeType, CodeType], digits: int | None, marks: Marks, line: int | None) -> None:
+    def __init__(
+        self, tree: ast.Module, codes: tuple[CodeType, CodeType], digits: int | None, marks: Marks, line: int | None
+    ) -> None:
         """`codes` are those of the script as it was written, and as it is run."""
         self._line = line
         self.findings, self.is_solving, self._digits, self._marks = Findings(), False, digits, marks
@@ -59,7 +61,9 @@ class Session:
         run = (x for x in codes_in(codes[1]) if x.co_name.isidentifier())
         self._codes = {id(x): (x, written.get((x.co_qualname, x.co_firstlineno, x.co_freevars), x)) for x in run}
         self._file, self._swapped = codes[0].co_filename, list[tuple[FunctionType, CodeType]]()
-        self._enclosing = [x for x in ast.walk(tree) if isinstance(x, ast.For | ast.While | ast.ListComp | ast.DictComp)]
+        self._enclosing = [
+            x for x in ast.walk(tree) if isinstance(x, ast.For | ast.While | ast.ListComp | ast.DictComp)
+        ]
         self._failures: Counter[Loop] = Counter()
         self._sizes: set[tuple[str, int]] = set()  # each name that says how many rounds a loop had, with its value
         self._solved = 0
@@ -100,7 +104,11 @@ class Session:
             line, values = loop.line if own is frame else own.f_lineno, own.f_globals | own.f_locals
             for node in self._enclosing:
                 is_other = (node.lineno, node.col_offset) != (loop.node.lineno, loop.node.col_offset)
-                if is_other and node.lineno <= line <= (node.end_lineno or 0) and node.lineno >= own.f_code.co_firstlineno:
+                if (
+                    is_other
+                    and node.lineno <= line <= (node.end_lineno or 0)
+                    and node.lineno >= own.f_code.co_firstlineno
+                ):
                     place.variables |= {x: _label(values[x]) for x in _variables_of(node) if x in values}
             arguments = inspect.getargs(own.f_code).args if own.f_code.co_name.isidentifier() else []
             place.arguments |= {name: _label(values[name]) for name in arguments if name in values}
@@ -153,7 +161,11 @@ class Session:
             reason = error if isinstance(error, GameProbError) else str(error)
         except (Exception, SystemExit) as error:
             import os
-            if os.environ.get("GPDEBUG"): import traceback; traceback.print_exc()
+
+            if os.environ.get("GPDEBUG"):
+                import traceback
+
+                traceback.print_exc()
             reason = f"some round, however unlikely, raises {type(error).__name__}: {error}."
         findings.places.append(trials.place)
         if reason is not None:

@@ -73,7 +73,9 @@ class Steadiness:
         is_hidden |= any(x.arg is None for call in calls for x in call.keywords)
         arguments = node.args
         places = [*arguments.posonlyargs, *arguments.args]
-        defaults = dict(zip(places[::-1], arguments.defaults[::-1])) | dict(zip(arguments.kwonlyargs, arguments.kw_defaults))
+        defaults = dict(zip(places[::-1], arguments.defaults[::-1])) | dict(
+            zip(arguments.kwonlyargs, arguments.kw_defaults)
+        )
         is_static = any(_name(x) == "staticmethod" for x in getattr(node, "decorator_list", ()))
         places = places[1:] if owner and not is_static else places
         for parameter in (x for x in ast.walk(arguments) if isinstance(x, ast.arg)):

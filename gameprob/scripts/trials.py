@@ -85,7 +85,9 @@ class Trials:
 
         def is_output(function: ast.expr) -> bool:
             is_print = getattr(function, "id", None) == "print" and "print" not in hidden
-            return is_print or (getattr(root := _root(function), "id", None) not in names and acts_outside(scope.value(root), whole))
+            return is_print or (
+                getattr(root := _root(function), "id", None) not in names and acts_outside(scope.value(root), whole)
+            )
 
         body = sliced(loop.body, local, is_output, hidden)
         may_catch = whole.catches_all() or not whole.names.isdisjoint({"NameError", "UnboundLocalError", "locals"})

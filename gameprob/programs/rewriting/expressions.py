@@ -6,7 +6,7 @@ Whatever has no rule here keeps its calls, and Python runs it as it is.
 import ast
 from collections import Counter
 from collections.abc import Callable, Iterator
-from copy import copy
+from copy import copy, deepcopy
 from typing import Any
 
 from gameprob.programs.rewriting.blocks import Block, assignment, load
@@ -17,6 +17,8 @@ __all__ = ["Expressions", "has_call"]
 _COMPREHENSIONS = ast.ListComp | ast.SetComp | ast.DictComp
 _FOLDS = (sum, min, max)
 _CONSUMERS = (*_FOLDS, any, all, list, tuple, set, frozenset, sorted, Counter)
+_PURE = (abs, bool, int, len, max, min, str, sum)
+_PURE_METHODS = ("count", "endswith", "get", "index", "startswith")
 # The fields of a node that Python works out in this order, before anything else.
 _OPERANDS: dict[type, tuple[str, ...]] = {
     ast.Attribute: ("value",),
@@ -32,10 +34,10 @@ _OPERANDS: dict[type, tuple[str, ...]] = {
 
 
 def has_call(node: ast.AST | None) -> bool:
-    """Whether working it out makes a call, other than in the body of a function or of a generator."""
+    """Whether working it out makes a call or runs a loop, other than in the body of a function or of a generator."""
     if node is None or isinstance(node, ast.Lambda | ast.GeneratorExp):
         return False
-    return isinstance(node, ast.Call) or any(map(has_call, ast.iter_child_nodes(node)))
+    return isinstance(node, ast.Call | _COMPREHENSIONS) or any(map(has_call, ast.iter_child_nodes(node)))
 
 
 def _is_unpacked(node: Any) -> bool:
@@ -58,12 +60,12 @@ class Expressions(Layout):
             self.emit(assignment(node.target.id, self.value(node.value)))
             return load(node.target.id)
         if isinstance(node, _COMPREHENSIONS):
-            return self._collected(node) if self._may_unroll(node) else node
+            return self._in_any_order(node, None) if self._may_unroll(node) else node
         if isinstance(node, ast.Dict) and None not in node.keys:
             items = self._in_order([part for item in zip(node.keys, node.values) for part in item])
             return ast.Dict(items[::2], items[1::2])
-        if isinstance(node, ast.Call) and (consumer := self._consumer(node)) and self._is_worth(node.args[0]):
-            return self._consumed(node, consumer)
+        if isinstance(node, ast.Call) and self._consumer(node) and self._may_unroll(node.args[0]):
+            return self._in_any_order(node.args[0], node)
         if type(node) not in _OPERANDS or (isinstance(node, ast.Compare) and len(node.comparators) > 1):
             return node
         node = self._with_operands(node)
@@ -143,8 +145,44 @@ class Expressions(Layout):
             isinstance(x, ast.Lambda) or (isinstance(x, ast.GeneratorExp) and x not in consumed) for x in parts
         )
 
-    def _is_worth(self, node: Any) -> bool:
-        return any(map(has_call, ast.iter_child_nodes(node))) and self._may_unroll(node)
+    def _is_pure(self, node: Any) -> bool:
+        """Whether a comprehension, apart from its first iterable, seems to change nothing."""
+        first, *others = node.generators
+        for part in (part for own in (node.elt, first.target, *first.ifs, *others) for part in ast.walk(own)):
+            if isinstance(part, ast.NamedExpr) or (
+                isinstance(part, ast.Attribute | ast.Subscript) and type(part.ctx) is ast.Store
+            ):
+                return False
+            if isinstance(part, ast.Call) and getattr(part.func, "attr", None) not in _PURE_METHODS:
+                function = self._lookup(part.func.id) if isinstance(part.func, ast.Name) else None
+                if not any(function is known for known in _PURE):
+                    return False
+        return True
+
+    def _in_any_order(self, node: Any, call: ast.Call | None) -> ast.expr:
+        """A comprehension, or a call that reads one. If it is pure, items that are in no order give others in none."""
+
+        def in_order() -> Any:
+            return self._collected(node) if call is None else self._consumed(call, self._consumer(call))
+
+        if isinstance(node, ast.DictComp) or not self._is_pure(node):
+            return in_order()  # type: ignore[no-any-return]
+        first, result, end = node.generators[0], self.variable(self.text(call or node)), self.new_block()
+        first.iter = load(self.temporary(self.value(first.iter), first.iter))
+        source = load(self.temporary(hook("unordered", first.iter), first.iter))
+        self.unless(ast.Compare(source, [ast.IsNot()], [ast.Constant(None)]), other := self.new_block())
+        listed = ast.ListComp(deepcopy(node.elt), deepcopy(node.generators))
+        listed.generators[0].iter = ast.Attribute(source, "items", ast.Load())
+        bag = load(self.temporary(hook("bag", source, listed), node))
+        function = call.func if call else ast.Attribute(load(MACHINE), "set", ast.Load())
+        self.emit(
+            assignment(result, bag if isinstance(node, ast.ListComp) and not call else self.call(function, [bag], []))
+        )
+        self.go(end)
+        self.begin(other, is_reached=False)
+        self.emit(assignment(result, in_order()))
+        self.begin(end)
+        return load(result)
 
     def _unrolled(self, node: Any, take: Callable[[], None]) -> None:
         """Write its loops, and within them whatever `take` writes."""

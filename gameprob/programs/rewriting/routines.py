@@ -19,7 +19,7 @@ from types import CellType, CodeType, FunctionType
 from typing import Any
 
 from gameprob.programs.rewriting.blocks import LABEL, assignment, live_variables, load
-from gameprob.programs.rewriting.layout import MACHINE, RESULT
+from gameprob.programs.rewriting.layout import MACHINE, RESULT, hook
 from gameprob.programs.rewriting.source import FUTURE_FLAGS, Definition, NotRewritable, definition_of
 from gameprob.programs.rewriting.statements import Statements
 from gameprob.replay.reach import code_facts
@@ -53,6 +53,22 @@ class _Tidier(ast.NodeTransformer):
         return node
 
     visit_AsyncFunctionDef = visit_ClassDef = visit_Lambda = visit_FunctionDef
+
+
+class _Membership(ast.NodeTransformer):
+    """Has the machine work out `in`, since a set would ask a stand-in only for its hash."""
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        self.generic_visit(node)
+        if len(node.ops) > 1 or not isinstance(node.ops[0], ast.In | ast.NotIn):
+            return node
+        test = ast.copy_location(hook("contains", node.left, *node.comparators), node)
+        return test if isinstance(node.ops[0], ast.In) else ast.UnaryOp(ast.Not(), test)
+
+    def visit_Lambda(self, node: ast.AST) -> ast.AST:
+        return node
+
+    visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef = visit_GeneratorExp = visit_Lambda
 
 
 def _function(name: str, arguments: ast.arguments | list[str], body: list[Any]) -> ast.FunctionDef:
@@ -126,6 +142,8 @@ class Routine:
         blocks = list(layout.finished())
         self.start, self.lines, self.tail_calls = blocks[0].label, layout.lines, layout.tail_calls
         self.live = live_variables(blocks)
+        for block in blocks:
+            block.statements = list(map(_Membership().visit, block.statements))
         self.origins |= layout.temporaries | {RESULT: ("the result of a call", definition.lineno)}
         own += [*layout.temporaries, RESULT]
         declared = [symbol.get_name() for symbol in scope.get_symbols() if symbol.is_declared_global()]

@@ -8,10 +8,11 @@ import numpy as np
 
 from gameprob.programs.forms import Form, Thawer
 from gameprob.programs.freezing import Freezer
+from gameprob.programs.states.labels import Label
 from gameprob.programs.states.plans import Plan, StandIn
-from gameprob.programs.states.unordered import Bag, Container
+from gameprob.programs.states.unordered import Bag, Container, OrderlessSet
 
-__all__ = ["as_array"]
+__all__ = ["DrawnArray", "as_array"]
 
 _METHODS = ("sum", "mean", "min", "max", "any", "all")
 _ORDERLESS = (*(getattr(np, name) for name in _METHODS), np.amin, np.amax, np.median, np.ptp, np.count_nonzero)
@@ -22,10 +23,10 @@ SMALL = 2**32  # whole numbers below this add up without overflow or rounding, i
 
 
 def as_array(items: Any, dtype: Any) -> Any:
-    return _DrawnArray(items, dtype) if issubclass(type(items), StandIn) else np.array(items, dtype)
+    return DrawnArray(items, dtype) if issubclass(type(items), StandIn) else np.array(items, dtype)
 
 
-class _DrawnArray(Container):
+class DrawnArray(Container):
     __slots__ = ("dtype",)
 
     def __init__(self, items: Any, dtype: Any) -> None:
@@ -55,7 +56,14 @@ class _DrawnArray(Container):
             return self.items.builtin(len)
         if function is sum and self.dtype == np.int64:
             return np.int64(0) + self.items.builtin(sum)
+        if function is set and self.dtype == np.int64:
+            distinct = self.items.builtin(set)
+            return OrderlessSet.of(distinct.plan, [x if type(x) is Label else np.int64(x) for x in distinct.items])
         return Bag(self.plan, list(self._in_some_order())).builtin(function)
+
+    @property
+    def size(self) -> Any:
+        return self.builtin(len)
 
     def tolist(self) -> Bag:
         return Bag(self.plan, self._in_some_order().tolist())
@@ -66,20 +74,26 @@ class _DrawnArray(Container):
             self.give_up()
         if function is np.sum and self.dtype == np.int64 and not options:
             return self.builtin(sum)
+        if function is np.unique and self.dtype == np.int64 and not options:
+            distinct = list(self.builtin(set).items)
+            has_labels = Label in set(map(type, distinct))
+            return (
+                DrawnArray(Bag(self.plan, distinct), self.dtype) if has_labels else np.array(sorted(distinct), np.int64)
+            )
         return function(self._in_some_order(), **options)
 
-    def item_by_item(self, operation: Callable[[Any, Any], Any], other: Any) -> "_DrawnArray":
+    def item_by_item(self, operation: Callable[[Any, Any], Any], other: Any) -> "DrawnArray":
         if type(other) not in _SCALARS:
             self.give_up()
         result = operation(self._in_some_order(), other)
-        return _DrawnArray(Bag(self.plan, list(result)), result.dtype)
+        return DrawnArray(Bag(self.plan, list(result)), result.dtype)
 
     def frozen(self, freezer: Freezer, plan: Plan) -> Form:
         return _thaw_array, self.plan, self.dtype, freezer.freeze(self.items, plan)
 
 
-def _thaw_array(thawer: Thawer, plan: Plan, dtype: Any, items: Form) -> _DrawnArray:
-    array: _DrawnArray = thawer.numbered(_DrawnArray(Bag(plan, []), dtype))
+def _thaw_array(thawer: Thawer, plan: Plan, dtype: Any, items: Form) -> DrawnArray:
+    array: DrawnArray = thawer.numbered(DrawnArray(Bag(plan, []), dtype))
     array.items = thawer.thaw(items)
     return array
 
@@ -95,9 +109,9 @@ def _operator(name: str) -> Callable[..., Any]:
 
 
 for _name in _METHODS:
-    setattr(_DrawnArray, _name, _method(_name))
+    setattr(DrawnArray, _name, _method(_name))
 for _name in ("eq", "ne", "lt", "le", "gt", "ge"):
-    setattr(_DrawnArray, f"__{_name}__", _operator(_name))
+    setattr(DrawnArray, f"__{_name}__", _operator(_name))
 for _name in ("add", "sub", "mul", "mod"):
-    setattr(_DrawnArray, f"__{_name}__", _operator(_name))
-    setattr(_DrawnArray, f"__i{_name}__", lambda self, other: self.give_up())
+    setattr(DrawnArray, f"__{_name}__", _operator(_name))
+    setattr(DrawnArray, f"__i{_name}__", lambda self, other: self.give_up())

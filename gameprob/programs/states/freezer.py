@@ -8,7 +8,9 @@ import sympy
 
 from gameprob.programs.forms import Form, Thawer
 from gameprob.programs.freezing import SIMPLE, CannotFreeze, Freezer
+from gameprob.programs.states.flags import Flags
 from gameprob.programs.states.histories import ListEnd, TextEnd
+from gameprob.programs.states.labels import Label, Labels, Places
 from gameprob.programs.states.plans import FEW, Plan, StandIn
 from gameprob.programs.states.tallies import INTEGERS, NUMBERS, Hidden, Tally, split
 from gameprob.programs.states.unordered import Bag, OrderlessSet
@@ -23,10 +25,14 @@ _RANGE_WALK = type(iter(range(0)))
 class StateFreezer(Freezer):
     """What the forms leave out is gathered beside them: the hidden parts of tallies, and real draws."""
 
-    def __init__(self, outside: dict[int, Form], constants: dict[Form, Form], *, tells_tuples_apart: bool) -> None:
+    def __init__(
+        self, outside: dict[int, Form], constants: dict[Form, Form], labels: Labels, *, tells_tuples_apart: bool
+    ) -> None:
         """All the freezers of a program share the two dicts, and add to them."""
         super().__init__(outside, tells_tuples_apart=tells_tuples_apart)
         self._constants = constants
+        self._indexes = [x for x in labels.domains.values() if x.is_index and not x.is_whole]
+        self.places = Places()
         self._leaders: dict[Plan, Any] = {}
         self.hidden: list[Hidden] = []
         self.hidden_plans: list[Plan] = []
@@ -50,11 +56,20 @@ class StateFreezer(Freezer):
             return self._stand_in(value, self.replacements[id(value)], self.within)
         if not issubclass(kind, StandIn):
             return super().first(value, plan)
-        if kind is not TextEnd:
-            self.number(value)
-        elif plan is None:
+        if kind is TextEnd and plan is None:
             value.give_up()
+        if kind is not TextEnd and kind is not Label:
+            self.number(value)
         return value.frozen(self, plan)
+
+    def place(self, labels: list[Label]) -> int:
+        self.mentions += 1
+        return self.places.add(labels)
+
+    def _flags(self, items: Any, plan: Plan | None) -> Form:
+        """None unless labels may index it."""
+        flags = Flags.of(items, plan.part(Flags, "{}"), self._indexes) if self._indexes and plan else None
+        return None if flags is None else self._stand_in(items, flags, flags.plan)
 
     def _amount(self, number: Any, plan: Plan | None) -> Form:
         kind = type(number)
@@ -94,7 +109,7 @@ class StateFreezer(Freezer):
         return StateThawer.tally, self.freeze(parts[0]), len(self.hidden) - 1, plan
 
     def _text(self, text: str, plan: Plan) -> Form:
-        if plan.is_new(len(text)):
+        if "ends" not in plan.planner.without and plan.is_new(len(text)):
             return TextEnd(plan, text).frozen(self, plan)
         plan.count(text, len(text), text)
         return text
@@ -104,6 +119,10 @@ class StateFreezer(Freezer):
         return stand_in.frozen(self, plan)
 
     def _list(self, items: list[Any], plan: Plan | None) -> Form:
+        if form := self._flags(items, plan):
+            return form
+        if plan is not None and "ends" in plan.planner.without:
+            plan.is_bag, plan.is_whole = True, plan.is_whole or "order" in plan.planner.without
         if plan is not None and plan.is_new(len(items)):
             return self._stand_in(items, (Bag if plan.is_bag else ListEnd)(plan, items), plan)
         is_table = len(items) > MOST_TALLIES and all(type(item) in SIMPLE or type(item) is Tally for item in items)
@@ -127,6 +146,8 @@ class StateFreezer(Freezer):
         return super()._instance(value, plan)
 
     def _array(self, array: Any, plan: Plan | None) -> Form:
+        if form := self._flags(array, plan):
+            return form
         form = super()._array(array, plan)
         if plan is not None:
             plan.count(form, array.size, array)
@@ -170,8 +191,9 @@ class StateFreezer(Freezer):
 
 
 class StateThawer(Thawer):
-    def __init__(self, reals: tuple[Any, ...]) -> None:
-        self.objects, self._reals = [], reals
+    def __init__(self, reals: tuple[Any, ...], labels: dict[int, list[Label]]) -> None:
+        """`labels` has those in each place."""
+        self.objects, self._reals, self.labels = [], reals, labels
         self.unnumbered: list[StandIn] = []
 
     def stand_ins(self) -> list[StandIn]:

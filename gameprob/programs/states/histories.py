@@ -5,9 +5,10 @@ from typing import Any, NoReturn
 
 from gameprob.programs.forms import Form, Thawer
 from gameprob.programs.freezing import Freezer
+from gameprob.programs.states.labels import Label
 from gameprob.programs.states.plans import Plan
 from gameprob.programs.states.tallies import adds_in_turn, is_amount
-from gameprob.programs.states.unordered import Container
+from gameprob.programs.states.unordered import Container, OrderlessSet, is_plain
 
 __all__ = ["ListEnd", "TextEnd"]
 
@@ -56,24 +57,34 @@ class _End(Container):
 
 
 class ListEnd(_End):
-    __slots__ = ("earlier_sum",)
+    __slots__ = ("earlier_set", "earlier_sum")
 
-    def __init__(self, plan: Plan, items: list[Any], earlier: Any = None, earlier_sum: Any = 0) -> None:
+    def __init__(self, plan: Plan, items: list[Any], earlier: Any = None, kept: tuple[Any, Any] = (0, None)) -> None:
         super().__init__(plan, items, earlier)
-        self.earlier_sum = earlier_sum
+        self.earlier_sum, self.earlier_set = kept
 
     def give_up(self) -> NoReturn:
         self.plan.planner.before_giving_up()
         self.plan.is_bag = True
+        self.plan.is_whole |= "order" in self.plan.planner.without
         self.plan.planner.revise()
 
     def builtin(self, function: Callable[..., Any]) -> Any:
-        if function is not sum:
+        if function not in (sum, set):
             return self.copy() if function is list else super().builtin(function)
-        if not self.plan.has_sum:
-            self.plan.has_sum = True
+        if not (self.plan.has_sum if function is sum else self.plan.has_set):
+            setattr(self.plan, f"has_{function.__name__}", True)
             self.plan.planner.revise()
-        return self._sum(self.items)
+        return self._sum(self.items) if function is sum else self._set(self.items)
+
+    def __contains__(self, item: Any) -> bool:
+        return item in self.builtin(set) if is_plain(item) or type(item) is Label else self.give_up()
+
+    def _set(self, items: list[Any]) -> OrderlessSet:
+        if not all(is_plain(item) or type(item) is Label for item in items):
+            self.give_up()
+        earlier = () if self.earlier_set is None else self.earlier_set.items
+        return OrderlessSet.of(self.plan.part(set, "set({})"), [*earlier, *items])
 
     def _sum(self, items: list[Any]) -> Any:
         if not all(is_amount(item) and adds_in_turn(item) for item in items):
@@ -94,25 +105,26 @@ class ListEnd(_End):
         return self
 
     def __add__(self, others: Any) -> "ListEnd":
-        return ListEnd(self.plan, self.items + others, self.earlier, self.earlier_sum)
+        return ListEnd(self.plan, self.items + others, self.earlier, (self.earlier_sum, self.earlier_set))
 
     def clear(self) -> None:
-        self.items, self.earlier, self.earlier_sum = [], None, 0
+        self.items, self.earlier, self.earlier_sum, self.earlier_set = [], None, 0, None
 
     def frozen(self, freezer: Freezer, plan: Plan) -> Form:
         dropped, kept, earlier = self._cut(freezer)
         total = freezer.freeze(self._sum(dropped), self.plan.part(sum, "sum({})")) if self.plan.has_sum else 0
+        seen = freezer.freeze(self._set(dropped), self.plan) if self.plan.has_set else None
         forms = tuple(freezer.freeze(item, self.plan.any_item()) for item in kept)
         self.plan.count(forms, len(forms), kept)
-        return _thaw_list, self.plan, earlier, total, forms
+        return _thaw_list, self.plan, (earlier, total, seen, *forms)
 
 
 Sequence.register(ListEnd)  # so that `match` asks it, and does not pass it over
 
 
-def _thaw_list(thawer: Thawer, plan: Plan, earlier: Form, total: Form, forms: tuple[Form, ...]) -> ListEnd:
+def _thaw_list(thawer: Thawer, plan: Plan, forms: tuple[Form, ...]) -> ListEnd:
     thawed: ListEnd = thawer.numbered(ListEnd(plan, []))
-    thawed.earlier, thawed.earlier_sum, *thawed.items = thawer.each((earlier, total, *forms))
+    thawed.earlier, thawed.earlier_sum, thawed.earlier_set, *thawed.items = thawer.each(forms)
     return thawed
 
 

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from gameprob.programs.forms import Form, PlainObject, Thawer
 from gameprob.programs.freezing import Freezer
+from gameprob.programs.states.cards import Group
 from gameprob.programs.states.plans import Plan, StandIn
 from gameprob.programs.states.unordered import Container, check_not_in_place, spelling
 
@@ -19,8 +20,12 @@ _DOWN: Any = object()
 _FORGOTTEN: Any = object()
 
 
+def _face(item: Any) -> Any:
+    return item.card() if type(item) is Group else item
+
+
 class Stock:
-    """The items of one shuffle that have not been seen. `draw` gives the generator that picks among them."""
+    """The items of one shuffle that have not been seen, or their groups. `draw` gives the generator that picks among them."""
 
     def __init__(self, unseen: list[Any], draw: Callable[[], Any]) -> None:
         self.unseen, self.draw = unseen, draw
@@ -29,13 +34,14 @@ class Stock:
         rng = self.draw()
         item = rng.choice(self.unseen) if secret is _DOWN else secret
         place = next((k for k, own in enumerate(self.unseen) if own is item), None)
-        return self.unseen.pop(list(map(spelling, self.unseen)).index(spelling(item)) if place is None else place)
+        place = list(map(spelling, self.unseen)).index(spelling(item)) if place is None else place
+        return _face(self.unseen.pop(place))
 
     def frozen(self, freezer: Freezer, plan: Plan) -> Form:
         if id(self) in freezer.numbers:
             return freezer.freeze(self)
         freezer.number(self)
-        forms = freezer.each(self.unseen, None)
+        forms = tuple([x.form if type(x) is Group else freezer.freeze(x) for x in self.unseen])
         plan.count(forms, len(forms), self.unseen)
         return _thaw_stock, forms, self.draw
 
@@ -111,7 +117,7 @@ class Pile(Container):
         if any(card.stock is not down[0].stock for card in down):
             return list(self)
         others = [item for item in self.items if not (type(item) is _Card and item.face is _DOWN)]
-        return [*down[0].stock.unseen, *map(self._read, others)]
+        return [*map(_face, down[0].stock.unseen), *map(self._read, others)]
 
     def builtin(self, function: Callable[..., Any]) -> Any:
         return self.copy() if function is list else function(self)
@@ -200,7 +206,9 @@ class Pile(Container):
             return freezer.freeze(item)
         freezer.number(item)
         stock = item.stock.frozen(freezer, self.plan)
-        return (_thaw_down, stock) if item.secret is _DOWN else (_thaw_down, stock, freezer.freeze(item.secret))
+        if item.secret is _DOWN:
+            return _thaw_down, stock
+        return _thaw_down, stock, item.secret.form if type(item.secret) is Group else freezer.freeze(item.secret)
 
 
 MutableSequence.register(Pile)  # so that `match` asks it, and does not pass it over

@@ -13,8 +13,9 @@ from typing import Any, NoReturn
 from gameprob import limits
 from gameprob.errors import GameProbError, TooLargeError, brief
 
-__all__ = ["Plan", "Planner", "Revised", "StandIn"]
+__all__ = ["REDUCTIONS", "Plan", "Planner", "Revised", "StandIn", "Undecided"]
 
+REDUCTIONS = frozenset({"cards", "ends", "flags", "labels", "order", "remainders", "shuffles"})
 ITEMS_PER_VALUE = 25  # a long list counts as several values, since it costs as much
 FEW_RAISES, MOST_RAISES = 2, 6  # of a floor; a number that keeps needing more is not just counting up
 FEW = 4  # items; up to these, a list or a tuple is a record, and each place in it has its own plan
@@ -27,8 +28,11 @@ class Revised(BaseException):
 class Planner:
     """What all the plans of one program share."""
 
-    def __init__(self, *, allows_stand_ins: bool) -> None:
-        self.allows_stand_ins = allows_stand_ins
+    def __init__(self, *, allows_stand_ins: bool, without: frozenset[str]) -> None:
+        """It does without these reductions."""
+        self.allows_stand_ins, self.without = allows_stand_ins, without if allows_stand_ins else REDUCTIONS
+        self.undecided: Any = None  # the last part of a card that was worked out
+        self.growth = 0  # how many values have been new, of variables that may have no bound
         self.revisions = 0  # this shows one that the user's code has caught
         self.refusal: GameProbError | None = None
         self.most_values: float = limits.current().values
@@ -60,6 +64,7 @@ class Plan:
     sources: set["Plan"] = field(default_factory=set)  # the tallies whose values it has taken
     tail: int = 0  # of a list or a string: the items that are kept at its end
     has_sum: bool = False  # the sum of the others is kept
+    has_set: bool = False  # which others there are is kept
     patterns: frozenset[str] = frozenset()  # whether each of these has occurred is kept
     is_bag: bool = False  # in place of the end, all the items are kept, in no order
     remembers: bool = False  # of a shuffled deck: the cards that have been read are kept
@@ -130,6 +135,7 @@ class Plan:
         """Note a value that a state keeps, and refuse a variable that has too many."""
         if key not in self.seen:
             self.seen.add(key)
+            self.planner.growth += type(key) is not range
             self._values += self.planner.cost + size // ITEMS_PER_VALUE
             if self._values > self.planner.most_values:
                 self.planner.refuse(self._too_many(value))
@@ -177,6 +183,20 @@ class StandIn:
 
     def __getattr__(self, name: str) -> Any:
         self.give_up()
+
+
+class Undecided(StandIn):
+    """For a draw of which only a part is known. Whatever needs all of it gives this up before any other stand-in."""
+
+    __slots__ = ()
+
+    def is_in(self, items: Any) -> bool:
+        """A container of Python's own."""
+        raise NotImplementedError
+
+    def spelling(self) -> str:
+        """The same for those that a state does not tell apart."""
+        raise NotImplementedError
 
 
 def _giving_up(self: StandIn, *arguments: Any, **options: Any) -> NoReturn:

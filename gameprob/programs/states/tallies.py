@@ -16,7 +16,7 @@ import sympy
 
 from gameprob.errors import RulesError
 from gameprob.exact.literals import read_float
-from gameprob.programs.states.plans import Plan, StandIn
+from gameprob.programs.states.plans import Plan, StandIn, Undecided
 from gameprob.replay.exact_constants import ExactConstant
 from gameprob.replay.reals import Real
 
@@ -38,7 +38,12 @@ class Hidden(NamedTuple):
     terms: tuple[tuple[int, Any], ...]
 
 
+def _decided(value: Any) -> Any:
+    return value.give_up() if issubclass(type(value), Undecided) else value
+
+
 def is_amount(value: Any) -> bool:
+    value = _decided(value)
     return type(value) in _PLAIN or type(value) in (Real, Tally) or issubclass(type(value), sympy.Expr)
 
 
@@ -53,7 +58,7 @@ def _compared(test: Callable[[Any, Any], Any]) -> Callable[["Tally", Any], Any]:
             return test(self - other, 0)
         if other is None or type(other) is str:
             return test(self.base, other)
-        return test(self.beyond(other), other)
+        return test(self.beyond(_decided(other)), other)
 
     return compare
 
@@ -92,7 +97,7 @@ class Tally(StandIn):
         return self * -1
 
     def _factor(self, number: Any) -> Any:
-        if type(number) not in _PLAIN:
+        if type(_decided(number)) not in _PLAIN:
             self.give_up()
         if isinstance(number, float):
             try:
@@ -114,10 +119,11 @@ class Tally(StandIn):
 
     def _in_steps_of(self, modulus: Any) -> None:
         """Make sure that each hidden part, times its coefficient, is a multiple of this."""
-        if not (type(self.base) in INTEGERS and type(modulus) in INTEGERS and modulus > 0):
+        if not (type(_decided(modulus)) in INTEGERS and type(self.base) in INTEGERS and modulus > 0):
             self.give_up()
         for (_, plan), own in self.terms.items():
             if (needed := (Fraction(own) / int(modulus)).denominator) > 1 and plan.modulus % needed:
+                plan.is_whole |= "remainders" in plan.planner.without
                 plan.modulus = math.lcm(plan.modulus, needed)
                 plan.planner.revise()
 

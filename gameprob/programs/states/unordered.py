@@ -2,8 +2,10 @@
 
 import dis
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
+from enum import Enum
+from functools import lru_cache, partial
 from types import CodeType
 from typing import Any, NoReturn
 
@@ -12,20 +14,38 @@ import numpy as np
 from gameprob.errors import RulesError
 from gameprob.programs.forms import Form, Thawer
 from gameprob.programs.freezing import SIMPLE, Freezer
-from gameprob.programs.states.plans import Plan, StandIn
+from gameprob.programs.states.labels import Label, hashing
+from gameprob.programs.states.plans import Plan, StandIn, Undecided
 
 __all__ = ["Bag", "Container", "OrderlessSet", "canonical_order", "check_not_in_place", "is_plain", "spelling"]
 
 
 def is_plain(item: Any) -> bool:
     """Whether it is immutable, and its text tells it from any other item."""
-    if type(item) in SIMPLE or type(item) in (bool, np.int64, np.str_):
+    if type(item) in SIMPLE or type(item) in (bool, np.bool_, np.int64, np.str_) or issubclass(type(item), Enum):
         return True
     return issubclass(type(item), tuple) and not type(item).__dictoffset__ and all(map(is_plain, item))
 
 
 def spelling(item: Any) -> str:
+    if issubclass(type(item), Undecided):
+        return item.spelling()  # type: ignore[no-any-return]
+    if isinstance(item, Enum):
+        return f"{type(item).__qualname__}.{item._name_}"
     return repr(tuple(map(spelling, item)) if isinstance(item, tuple) else item)
+
+
+def _is_orderable(item: Any) -> bool:
+    return is_plain(item) or issubclass(type(item), Undecided)
+
+
+def _frozen_items(freezer: Any, items: Iterable[Any]) -> tuple[tuple[Form, ...], int, Any]:
+    """The forms of those that are no labels, the place of the labels, and what tells its values apart."""
+    labels = [item for item in items if type(item) is Label]
+    forms = freezer.each(
+        canonical_order([item for item in items if type(item) is not Label] if labels else items), None
+    )
+    return forms, labels and freezer.place(labels) or 0, (forms, len(labels)) if labels else forms
 
 
 def canonical_order(items: Iterable[Any]) -> list[Any]:
@@ -33,7 +53,7 @@ def canonical_order(items: Iterable[Any]) -> list[Any]:
     items = list(items)
     if (kinds := set(map(type, items))) in ({int}, {str}):
         return sorted(items)
-    return sorted(items, key=spelling) if kinds <= SIMPLE or all(map(is_plain, items)) else items
+    return sorted(items, key=spelling) if kinds <= SIMPLE or all(map(_is_orderable, items)) else items
 
 
 @lru_cache(maxsize=256)
@@ -82,18 +102,25 @@ class _Orderless(Container):
 
     def builtin(self, function: Callable[..., Any]) -> Any:
         if function is set:
-            return OrderlessSet(self.plan.part(set, "set({})"), set(self.items))
+            return OrderlessSet.of(self.plan.part(set, "set({})"), self.items)
+        if function is Counter and self._has_no_ties():
+            return _Counts(self.plan, hashing(partial(Counter, self.items), self.items))
         if function in (any, all) or (function in (sum, min, max, sorted) and self._has_no_ties()):
             return function(self.items)
         return function(self)
 
+    def mapped(self, items: list[Any]) -> "Bag":
+        """What a comprehension makes of it."""
+        return Bag(self.plan, items)
+
     def _has_no_ties(self) -> bool:
         """Whether items that are equal are alike, so that it does not matter which comes first."""
-        if set(map(type, self.items)) <= SIMPLE:
+        if set(map(type, items := [item for item in self.items if type(item) is not Label])) <= SIMPLE:
             return True
-        return all(map(is_plain, self.items)) and len({(type(x), spelling(x)) for x in self.items}) == len(
-            set(self.items)
-        )
+        for item in items:
+            if issubclass(type(item), Undecided):
+                item.give_up()
+        return all(map(is_plain, items)) and len({(type(x), spelling(x)) for x in items}) == len(set(items))
 
 
 class Bag(_Orderless):
@@ -132,18 +159,78 @@ class Bag(_Orderless):
         self.items.clear()
 
     def frozen(self, freezer: Freezer, plan: Plan) -> Form:
-        if not all(map(is_plain, self.items)):
+        if not all(map(_is_orderable, self.items)):
             self.give_up()
-        forms = freezer.each(items := canonical_order(self.items), None)
-        self.plan.count(forms, len(forms), items)
-        return _thaw_bag, self.plan, forms
+        forms, place, key = _frozen_items(freezer, self.items)
+        self.plan.count(key, len(forms), self.items)
+        return _thaw_bag, self.plan, forms, place
 
 
 Sequence.register(Bag)  # so that `match` asks it, and does not pass it over
 
 
-def _thaw_bag(thawer: Thawer, plan: Plan, forms: tuple[Form, ...]) -> Bag:
-    return thawer.numbered(Bag(plan, thawer.each(forms)))  # type: ignore[no-any-return]
+def _thaw_bag(thawer: Any, plan: Plan, forms: tuple[Form, ...], place: int) -> Bag:
+    bag: Bag = thawer.numbered(Bag(plan, []))
+    bag.items = thawer.each(forms) + thawer.labels[place]
+    return bag
+
+
+class _Tied(StandIn):
+    """One of several keys that have the same count. Which comes first depends on the order."""
+
+    __slots__ = ("_plan",)
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+
+    def give_up(self) -> NoReturn:
+        self._plan.keep_whole()
+
+    def frozen(self, freezer: Freezer, plan: Plan) -> NoReturn:
+        self.give_up()
+
+
+class _Counts(StandIn):
+    """A `Counter` of a bag. It is never changed."""
+
+    __slots__ = ("_counts", "_plan")
+
+    def __init__(self, plan: Plan, counts: Counter[Any]) -> None:
+        self._plan, self._counts = plan, counts
+
+    def give_up(self) -> NoReturn:
+        self.keys().give_up()
+
+    def builtin(self, function: Callable[..., Any]) -> Any:
+        return self.give_up() if function is Counter else self.keys().builtin(function)
+
+    def __len__(self) -> int:
+        return len(self._counts)
+
+    def __contains__(self, key: Any) -> bool:
+        return bool(self[key])
+
+    def __getitem__(self, key: Any) -> Any:
+        return hashing(lambda: self._counts[key], self._counts, [key])
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        return self[key] or default
+
+    def keys(self) -> Bag:
+        return Bag(self._plan, list(self._counts))
+
+    def values(self) -> Bag:
+        return Bag(self._plan, list(self._counts.values()))
+
+    def items(self) -> Bag:
+        return Bag(self._plan, list(self._counts.items()))
+
+    def most_common(self, n: int | None = None) -> list[tuple[Any, int]]:
+        ties = Counter(self._counts.values())
+        return [(key if ties[count] == 1 else _Tied(self._plan), count) for key, count in self._counts.most_common(n)]
+
+    def frozen(self, freezer: Freezer, plan: Plan) -> NoReturn:
+        self.give_up()
 
 
 class _Listing(Bag):
@@ -151,8 +238,8 @@ class _Listing(Bag):
 
     __slots__ = ("_source",)
 
-    def __init__(self, source: "OrderlessSet") -> None:
-        super().__init__(source.plan, list(source.items))
+    def __init__(self, source: "OrderlessSet", items: list[Any]) -> None:
+        super().__init__(source.plan, items)
         self._source = source
 
     def give_up(self) -> NoReturn:
@@ -160,6 +247,9 @@ class _Listing(Bag):
 
     def frozen(self, freezer: Freezer, plan: Plan) -> NoReturn:
         self.give_up()
+
+    def mapped(self, items: list[Any]) -> Bag:
+        return self._source.mapped(items)
 
     def append(self, *arguments: Any, **options: Any) -> NoReturn:
         self.give_up()
@@ -175,6 +265,13 @@ class OrderlessSet(_Orderless):
     def __init__(self, plan: Plan, items: set[Any], order: list[Any] | None = None) -> None:
         super().__init__(plan, items)
         self.order = order
+
+    @classmethod
+    def of(cls, plan: Plan, items: Any) -> "OrderlessSet":
+        return cls(plan, hashing(partial(set, items), items))
+
+    def __contains__(self, item: Any) -> bool:
+        return hashing(lambda: item in self.items, self.items, [item])  # type: ignore[no-any-return]
 
     def give_up(self) -> NoReturn:
         if not self.plan.is_whole:
@@ -194,31 +291,43 @@ class OrderlessSet(_Orderless):
         return iter([item for item in self.order if item in self.items]) if self.order else self.give_up()
 
     def builtin(self, function: Callable[..., Any]) -> Any:
-        return _Listing(self) if function in (list, tuple) and not self.order else super().builtin(function)
+        is_listed = function in (list, tuple) and not self.order
+        return self.mapped(list(self.items)) if is_listed else super().builtin(function)
+
+    @property
+    def is_orderless(self) -> bool:  # type: ignore[override]
+        return not (self.order and self.plan.is_whole)
+
+    def mapped(self, items: list[Any]) -> Bag:
+        return _Listing(self, items)
 
     def pop(self) -> Any:
         return self.items.pop() if len(self.items) <= 1 else self.give_up()
 
     def discard(self, item: Any) -> None:
-        self.items.discard(item)
+        hashing(partial(self.items.discard, item), self.items, [item])
 
     def remove(self, item: Any) -> None:
-        self.items.remove(item)
+        hashing(partial(self.items.remove, item), self.items, [item])
 
     def __hash__(self) -> int:
         return hash(self.items)
 
     def frozen(self, freezer: Freezer, plan: Plan) -> Form:
         is_ordered = bool(self.order) and self.plan.is_whole
-        forms = freezer.each(items := list(self) if is_ordered else canonical_order(self.items), None)
-        self.plan.count(forms, len(forms), self.items)
-        return _thaw_set, self.plan, forms, is_ordered and len(items) > 1
+        if is_ordered:
+            key = forms = freezer.each(list(self), None)
+            place = 0
+        else:
+            forms, place, key = _frozen_items(freezer, self.items)
+        self.plan.count(key, len(forms), self.items)
+        return _thaw_set, self.plan, forms, place, is_ordered and len(forms) > 1
 
 
-def _thaw_set(thawer: Thawer, plan: Plan, forms: tuple[Form, ...], is_ordered: bool) -> OrderlessSet:
+def _thaw_set(thawer: Any, plan: Plan, forms: tuple[Form, ...], place: int, is_ordered: bool) -> OrderlessSet:
     thawed: OrderlessSet = thawer.numbered(OrderlessSet(plan, set()))
-    thawed.items.update(items := thawer.each(forms))
-    thawed.order = items if is_ordered else None
+    items = thawer.each(forms) + thawer.labels[place]
+    thawed.items, thawed.order = hashing(partial(set, items), items), items if is_ordered else None
     return thawed
 
 
@@ -230,10 +339,16 @@ def _passed_to_set(name: str) -> Callable[..., Any]:
         if is_reflected:
             check_not_in_place(self)
         sizes = len(self.items)
-        plain = (x.items if type(x) is OrderlessSet or (type(x) is Bag and name[0] != "_") else x for x in others)
+        plain = [x.items if type(x) is OrderlessSet or (type(x) is Bag and name[0] != "_") else x for x in others]
         if is_reflected and type(others[0]) is not set:
             self.give_up()
-        result = getattr(self.items, name)(*(others if name == "add" else plain))
+        if name != "add" and name[0] != "_":
+            plain = [x if type(x) in (set, frozenset, list, tuple) else list(x) for x in plain]
+        operation = partial(getattr(self.items, name), *(others if name == "add" else plain))
+        met = [others] if name == "add" else [x for x in plain if issubclass(type(x), set | frozenset | list | tuple)]
+        if name != "add" and len(met) < len(others) and Label in set(map(type, self.items)):
+            self.give_up()
+        result = hashing(operation, self.items, *met)
         if is_change and (name != "add" or len(self.items) != sizes):
             self.order = None
         if result is self.items:
