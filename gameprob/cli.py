@@ -130,7 +130,7 @@ def _run(script: list[str], line: int | None, digits: str, exact: bool, form: st
 def _write(summary: Summary, form: str, exact: bool, output: str | None, plot: str | None) -> None:
     text = FORMATS[form](summary, exact)
     contents = {} if output is None else {output: text.encode(errors="backslashreplace")}
-    if plot is not None:
+    if plot is not None and summary.draw is not None:
         contents[plot] = files.picture(summary.draw, plain(summary.title), plot)
     files.write_all(contents)
     if form == "json" and not summary.has_estimates and any(row.value.is_Float for row in summary.rows):

@@ -184,8 +184,8 @@ class Total(Stored, RandomVariable):
 
     def _heads(self) -> Iterator[list[Mass]]:
         """Ever more of the least totals."""
-        for doublings in count():
-            yield ascending(self._risen(self._flow().least_beyond(2**doublings), {-1, 0}))
+        for k in count():
+            yield ascending(self._risen(self._flow().least_beyond(k + 6**k // 5**k), {-1, 0}))
 
     def _masses(self) -> list[tuple[Element, Element]]:
         """Each finite total with its chance."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from operator import attrgetter
 from types import MethodType
 from typing import Any, Protocol
 
@@ -103,7 +104,7 @@ class Dealer:
         unseen = partition.groups(items)
         secrets = draws.rng.sample(items, count) if draws.is_sample else None
         if unseen and type(unseen[0]) is Group:
-            unseen, secrets = sorted(unseen, key=repr), secrets and partition.groups(secrets)
+            unseen, secrets = sorted(unseen, key=attrgetter("number")), secrets and partition.groups(secrets)
         return Pile.of(plan, Stock(unseen, draws.next), count, secrets)
 
     def _sample(self, label: int, sample: Any, population: Any, k: Any, **options: Any) -> Any:

@@ -38,11 +38,11 @@ class Variable:
 
     def set(self, value: Any) -> None:
         holder, key = self.holder, self.key
-        if value is UNSET and self.get() is UNSET:
-            return
         if type(holder) is dict:
-            holder.pop(key) if value is UNSET else holder.update({key: value})
-        else:
+            holder.pop(key, None) if value is UNSET else holder.update({key: value})
+        elif type(holder) is CellType:
+            delattr(holder, key) if value is UNSET else setattr(holder, key, value)
+        elif value is not UNSET or self.get() is not UNSET:
             kind: Any = type if isinstance(holder, type) else object
             kind.__delattr__(holder, key) if value is UNSET else kind.__setattr__(holder, key, value)
 

@@ -24,6 +24,7 @@ Sample = tuple[list[Step], Any, Any]  # a path, its result, and what that held
 
 ALL_REPLAYED = 16  # paths; after them, this many are replayed each time that the count doubles
 FIRST_REPLAYS = 200  # more, of the first function, to show any state or randomness of its own
+TRUSTED_AFTER = 1_000  # calls of a trusted function; then a path of only some is replayed
 WATCHED = 16  # paths of each new function, whose calls are watched
 PROBED_AFTER, PROBED_AGAIN = 256, 16  # paths; and a factor
 PROBE_GROUPS, PROBES, MORE_PROBES = 5, 8, 600
@@ -46,12 +47,12 @@ class Replayer:
     def __init__(
         self, watch: GeneratorWatch, *, ring: Ring | None = None, is_whole_game: bool = False, is_trusted: bool = False
     ) -> None:
-        """Where the function is trusted, something else watches its state, and only one path of each is replayed."""
+        """Where the function is trusted, something else watches its state, and at most one path is replayed."""
         self._is_trusted = is_trusted
         self.script = Script(ring or Ring(takes_symbols=True), is_whole_game)
         self._watch, self.check = watch, watch.check
         self.rng = ScriptedRandom(self.script)
-        self._replays = FIRST_REPLAYS
+        self._replays, self._calls = FIRST_REPLAYS, 0
 
     def paths(self, play: Play, region: Region | None = None) -> Iterator[tuple[Any, Element, Region]]:
         """Each result, the chance of its discrete draws, and the region of its real ones, within a given region."""
@@ -94,8 +95,10 @@ class Replayer:
         if is_new:
             self._replay(self._watch.around(function, always=True), region, samples[:: -(-len(samples) // WATCHED)])
         more = random.Random(0).choices(samples, k=self._replays) if self._replays else []
-        self._replay(play, region, (samples[-1:] if self._is_trusted else samples[::-1]) + more)
-        self._replays = 0
+        self._calls, self._replays = self._calls + 1, 0
+        if self._is_trusted:
+            samples = samples[-1:] * (self._calls < TRUSTED_AFTER or self._calls % ALL_REPLAYED == 0)
+        self._replay(play, region, samples[::-1] + more)
 
     def _replay(self, play: Play, region: Region, samples: list[Sample]) -> None:
         script, paused = self.script, self.script.steps

@@ -47,7 +47,7 @@ def of_script(
     """Each message comes with its kind."""
     named = _telling(findings.places)
     inputs = {"script": script[0], "arguments": script[1:]}
-    summary = Summary(f"{script[0]}, solved", inputs, digits, key_name="where", has_estimates=True)
+    summary = Summary(f"Exact values for {script[0]}", inputs, digits, key_name="where", has_estimates=True)
     messages = []
 
     def variables_of(finding: Finding) -> dict[str, Any]:

@@ -10,11 +10,12 @@ from gameprob.replay.reach import package_of
 
 __all__ = ["acts_outside", "outside_name"]
 
-_HARMLESS = frozenset(
+_MODULES = (
     "abc argparse array bisect builtins cmath collections copy dataclasses decimal enum flint fractions functools "
     "gameprob heapq itertools math numbers numpy operator queue random re scipy statistics string sympy thread types "
-    "typing".split()
+    "typing"
 )
+_HARMLESS = frozenset(_MODULES.split())
 _BUILT_IN = frozenset({"breakpoint", "eval", "exec", "exit", "globals", "help", "input", "open", "quit", "type"})
 _WRITERS = frozenset({"dump", "memmap", "save", "savetxt", "savez", "savez_compressed", "tofile"})  # NumPy's
 

@@ -87,7 +87,7 @@ def _raised(left: Any, power: Any) -> Estimate:
 
 def combined(operation: Callable[[Any, Any], Any], left: Any, right: Any) -> Estimate:
     """One of them may be a constant."""
-    is_scaling = operation is operator.mul and not type(left) is type(right)
+    is_scaling = operation is operator.mul and type(left) is not type(right)
     if any(type(x) is Estimate and x.is_rounded for x in (left, right)) and not is_scaling:
         _none()
     if operation is operator.sub:

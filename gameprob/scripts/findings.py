@@ -1,14 +1,17 @@
 """What a run of a script has found: the value of each tally, and of each number that it printed."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gameprob.errors import GameProbError, brief
 from gameprob.programs.program import Events
+from gameprob.scripts.estimates import Estimate
 from gameprob.scripts.functions import MOST_CELLS
 from gameprob.scripts.ledger import COUNT, SUM, as_amount
 from gameprob.scripts.recorders import COUNTS, Channel
@@ -86,9 +89,18 @@ class Tallied:
             last = [key for key, count in last.items() for _ in range(int(count - first.get(key, 0)))]
         elif not isinstance(last, list | np.ndarray):
             last = [] if last is None else [last - (first or 0)]
-        self.compare_total(float(self.observe(last)), len(last) if self.is_average else rounds)
+        self._compare_total(float(self.observe(last)), len(last) if self.is_average else rounds)
 
-    def compare_total(self, total: float, count: float) -> None:
+    def compare_results(self, value: Any, meaning: Any) -> None:
+        """For a comprehension. Of a generator there is only what was made of it, which may be its sum."""
+        trials = self.trials
+        if type(value) in (list, tuple, np.ndarray, Counter):
+            self.compare(list(value.elements() if type(value) is Counter else value))
+        elif type(meaning) is Estimate and meaning.rounds and meaning.value == self.rate * trials.rounds:
+            is_per_round = not self.is_average or trials.count(self.channel) == 1
+            self._compare_total(float(value), trials.rounds * is_per_round)
+
+    def _compare_total(self, total: float, count: float) -> None:
         self.finding.estimate, rounds = total / count if count else None, self.trials.rounds
         if self.trials.loop.counter is None:
             self.finding.contradicts = self._is_far(abs(total - rounds * middle(self.rate)))
@@ -125,9 +137,9 @@ def tallied(trials: Trials) -> Iterator[Tallied]:
     counter = trials.loop.counter
     per = "per round" if counter is None or trials.counts_every_round() else f"per 1 of {counter}"
 
-    def row(channel: Channel, text: str, rate: Value, *ways: Any, over: Value = None) -> Tallied:
+    def row(channel: Channel, text: str, rate: Value, observe: Any, amount: Any, over: Value = None) -> Tallied:
         finding = Finding(trials.loop.line, text, [trials.place], rate if over is None else rate / over)
-        return Tallied(trials, channel, finding, rate, *ways, is_average=over is not None)
+        return Tallied(trials, channel, finding, rate, observe, amount, is_average=over is not None)
 
     def sum_of(items: Any) -> float:
         return math.fsum(map(float, items))
@@ -141,14 +153,28 @@ def tallied(trials: Trials) -> Iterator[Tallied]:
                     yield row(channel, f"{name} {per}", trials.rate(channel), sum_of, None if is_apart else lambda _: 1)
                 continue
             name = f"the keys of {name}" if account.uses.get(channel[1]) == "key" else name
+            if count != 1 and account is not trials.counter:
+                yield row(
+                    channel,
+                    f"length of {name} {per}",
+                    count,
+                    len,
+                    lambda what: int(what is COUNT),
+                )
+            if len(items) == 1 and count != 1:
+                continue
             if channel in trials.laws or (not is_apart and all(_is_number(item) for item, _ in items)):
                 amount = None if is_apart else lambda what: 0 if what is COUNT else as_amount(what[1])
                 yield row(channel, f"mean of {name}", trials.rate(channel), sum_of, amount, over=count)
             elif len(items) <= MOST_CELLS // 4:
                 for item in dict(_in_order(items)):
                     rate = Results(trials, channel).count(item).value / trials.rounds
-                    ways = (lambda last, item=item: list(last).count(item)), _equal_to(trials, item)
-                    yield row(channel, f"share of {brief(item)} in {name}", rate, *ways, over=count)
+                    text, observe = f"share of {brief(item)} in {name}", partial(_count_of, item)
+                    yield row(channel, text, rate, observe, _equal_to(trials, item), over=count)
+
+
+def _count_of(item: Any, items: Any) -> int:
+    return list(items).count(item)
 
 
 def _equal_to(trials: Trials, item: Any) -> Callable[[Any], int]:

@@ -17,7 +17,8 @@ __all__ = ["OBSERVER", "Instrumenter", "Site"]
 OBSERVER = "__gameprob__"  # its name among the built-ins
 _OPERATIONS: dict[type, str] = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Pow: "pow"}
 _OPERATIONS |= {ast.Mod: "mod", ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
-_READ_ALL = frozenset("Counter fmean fromiter fsum list mean median pstdev sorted stdev sum tuple variance".split())
+_READ_ALL = {"Counter", "fromiter", "fsum", "list", "sorted", "sum", "tuple"}  # of a generator that they are given
+_READ_ALL |= {"fmean", "mean", "median", "pstdev", "stdev", "variance"}
 
 
 class Site(NamedTuple):

@@ -84,7 +84,7 @@ class Ledger:
         """`rounds` are the numbers of the rounds, where they may be the places of cells."""
         self.round: Any = None  # the program, which gives the variables their roles
         self.index, self._rounds = Unknown(self, None), rounds
-        self.results = Account(self, "the results", [], [], {(): []})  # of a comprehension
+        self.results = Account(self, "the results", [], [])  # of a comprehension
         self.apart: dict[Channel, bool] = {}  # with whether all that it gets is numbers
         self.ignored: set[Channel] = set()  # they get running totals and the like, which have no law
         self.whole_keys: set[Channel] = set()
@@ -98,7 +98,8 @@ class Ledger:
 
     def variables(self) -> list[Variable]:
         """Its own, which belong to the state."""
-        return [self._total, self._count, self._mutable, self._left, *self.columns.values()]
+        asked = [self._total, self._count, self._mutable] if self.asked else []
+        return [*asked, *[self._left] * bool(self.round.carried), *self.columns.values()]
 
     def begin_step(self) -> None:
         self._events: Counter[Any] = Counter()
@@ -120,6 +121,7 @@ class Ledger:
         if account is None:
             self.stop(NotAlike("its rounds are not alike, since they read the loop's own variable."))
         self.round.carry(account.variables)
+        raise AssertionError
 
     def forget(self, account: Account) -> None:
         self.apart = {channel: is_number for channel, is_number in self.apart.items() if channel[0] is not account}
@@ -129,15 +131,15 @@ class Ledger:
     def begin(self) -> None:
         self.round.begin_run()
         self._is_first = True
-        self._left.set("." * SAMPLE_ROUNDS if self.round.carried and self.round.draws.is_sample else None)
+        self._left.set("." * SAMPLE_ROUNDS if self.round.draws.is_sample else None)
 
     def goes_on(self) -> bool:
         """A long run never ends, but in a sample game."""
         if not self._is_first:
             self.end_round()
-            self._left.set(left := self._left.get() and self._left.get()[1:])
-            if not self.round.carried or left == "":
+            if not self.round.carried or (left := self._left.get()) == ".":
                 return False
+            self._left.set(left and left[1:])
         self._is_first = False
         self.begin_round()
         return True
@@ -182,7 +184,7 @@ class Ledger:
             if np.ndim(cells[:1]) != 1 or self._rounds != range(len(cells)) or len(set(cells)) > 1:
                 self.is_read(None)
             self.columns[account] = Variable(account.name, CellType(), "cell_contents")
-            self.round.revise()
+            self.revise()
         return self.columns[account]
 
     def added(self, channel: Channel) -> Any:
@@ -225,13 +227,13 @@ class Ledger:
 
     def _unask(self, channel: Channel) -> NoReturn:
         self.asked = None if self.asked and self.asked.channel == channel else self.asked
-        self.round.revise()
+        self.revise()
 
     def _set_apart(self, channel: Channel, is_number: bool) -> NoReturn:
         self.apart[channel] = is_number
         if self.asked is None or self.asked.channel == channel:
             self.asked = Asked(channel, as_amount) if is_number and not self.round.carried else None
-        self.round.revise()
+        self.revise()
 
     def _add_asked(self, item: Any) -> None:
         assert self.asked is not None
@@ -259,4 +261,5 @@ class Ledger:
         self._unask(channel)
 
     def revise(self) -> NoReturn:
+        """Roles take effect when the work starts again."""
         self.stop(Revised())

@@ -6,9 +6,10 @@ import operator
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from types import BuiltinMethodType, MethodType
 from typing import Any
 
 import numpy as np
@@ -25,19 +26,9 @@ from gameprob.scripts.session import Session
 
 __all__ = ["Observer"]
 
+_BOUND = (BuiltinMethodType, MethodType)
 _SHOWING = (print, str, format, repr)
-_IN_A_VIEW = frozenset("abs all any bool float int len list max min range round set sorted str sum tuple".split())
-
-
-@contextmanager
-def _if_possible() -> Iterator[None]:
-    try:
-        yield
-    except (Exception, Dismissed):
-        if os.environ.get("GPDEBUG"):
-            import traceback
-
-            traceback.print_exc()
+_IN_A_VIEW = {f.__name__ for f in (abs, all, any, bool, float, int, len, max, min, range, round, set, sorted, sum)}
 
 
 def _view(loop: Loop, scope: Scope) -> Callable[[Any], list[Any]] | None:
@@ -71,7 +62,7 @@ class Observer:
         if self._is_active():
             self._results = None
             if id(items) in self._marks.by_id and loop.own and type(results := self._marks.meaning(items)) is Results:
-                with _if_possible():
+                with suppress(Exception, Dismissed):
                     view = _view(loop, Scope.of(names))
                     self._results = view and results.mapped(view)
                 is_plain = True
@@ -117,25 +108,24 @@ class Observer:
             return site.in_place(left, right)
         operands = self._operands(site, (left, right))
         result = site.in_place(left, right)
-        with _if_possible():
+        with suppress(Exception, Dismissed):
             return self._functions.operated(site.operation, result, *operands)
         return result
 
     def negate(self, value: Any) -> Any:
         result = -value
         if id(value) in self._marks.by_id and self._is_active():
-            with _if_possible():
+            with suppress(Exception, Dismissed):
                 return self._functions.operated(operator.mul, result, self._marks.meaning(value), Constant(-1))
         return result
 
     def callee(self, number: int, function: Any) -> Any:
         """What to call in its place."""
-        site, owner = self._sites[number], function.__self__ if type(function) is type(len) else None
+        site, owner = self._sites[number], function.__self__ if type(function) in _BOUND else None
         if any(function is x for x in _SHOWING) or (type(owner) is str and function.__name__ == "format"):
             return partial(self._showing, site, function)
         if id(function) in NAMES:
             return partial(self._call, site, NAMES[id(function)], function, ())
-        owner = function.__self__ if type(function) is type(self.callee) else owner
         if id(owner) in self._marks.by_id and getattr(function, "__name__", None) in METHODS:
             return partial(self._call, site, METHODS[function.__name__], function, (owner,))
         return function
@@ -146,7 +136,7 @@ class Observer:
             name != "extreme" and not any(id(x) in self._marks.by_id for x in (*owner, *arguments))
         ):
             return result
-        with _if_possible():
+        with suppress(Exception, Dismissed):
             operands = [*map(self._marks.meaning, owner), *self._operands(site, arguments, function)]
             if name == "int" and type(arguments[0]) not in (float, np.float64) and result == arguments[0]:
                 name = "float"
@@ -165,7 +155,7 @@ class Observer:
         if self._marks.by_id and self._is_active():
             texts = site.texts if len(site.texts) == len(values) else [", ".join(site.texts)] * len(values)
             for text, value in zip(texts, values):
-                with _if_possible():
+                with suppress(Exception, Dismissed):
                     self._show(site.line, text, value)
 
     def _show(self, line: int, text: str, value: Any, depth: int = 0) -> None:

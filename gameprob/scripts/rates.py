@@ -1,7 +1,7 @@
 """The *rate* of an event is how often it happens in a round, on average.
 
-For independent rounds, that is the mean number of visits to the steps that have it. A long run starts afresh whenever it
-comes back to one state, so its rates are those of one such cycle, over the rounds in a cycle.
+For independent rounds, that is the mean number of visits to the steps that have it. A long run starts afresh whenever
+it comes back to one state, so its rates are those of one such cycle, over the rounds in a cycle.
 """
 
 from collections import defaultdict
@@ -53,7 +53,7 @@ def _rates(visits: list[tuple[Events, Value]]) -> dict[Any, Value]:
 
 
 def _is_long(chain: Chain) -> bool:
-    table, start = explored(chain)
+    table = explored(chain)[0]
     if len(table.states) <= MANY_STATES:
         return False
     graph = table.matrix
@@ -84,7 +84,9 @@ class Rates(Mean):
         self._ledger, self._long_digits = ledger, digits
 
     def of_paths(self, paths: Paths, program: Program) -> Any:
-        chances = [(events, to_sympy(p)) for events, p in paths(finish=lambda _: program.events()).items()]
+        numbers: dict[Events, int] = {}
+        found = paths(finish=lambda _: numbers.setdefault(program.events(), len(numbers)))
+        chances = [(events, to_sympy(found[number])) for events, number in numbers.items() if number in found]
 
         def variance(amount: Amount) -> float:
             mean = sum(float(p) * amount(events) for events, p in chances)
@@ -98,7 +100,8 @@ class Rates(Mean):
         return law
 
     def of_chain(self, rules: ProgramRules, program: Program) -> Any:
-        chain, events_at, steps = rules.chain, rules.events_at, list(rules.events)
+        chain, steps = rules.chain, list(rules.events)
+        events_at: Callable[[Any], int] = rules.events_at
         is_run = bool(self._ledger.round.carried)
         if is_run and rules.has_reals:
             raise UndefinedError("its rounds carry a state on, and a long run cannot keep real draws.")

@@ -5,7 +5,6 @@ So a round that gets through with them cannot depend on earlier ones, nor on its
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NoReturn, Protocol
 
@@ -41,17 +40,14 @@ class Books(Protocol):
     def is_read(self, account: "Account | None") -> NoReturn: ...
 
 
-@dataclass(eq=False)
 class Account:
-    """A number or a container that outlasts a round, with all the variables that hold it, and its value at the start."""
+    """A number or a container that outlasts a round, with all the variables that hold it, and its first value."""
 
-    books: Books
-    name: str
-    variables: list[Variable]
-    first: Any
-    held: dict[tuple[Any, ...], Any] = field(default_factory=dict)  # what each path into it leads to
-    uses: dict[tuple[Any, ...], str] = field(default_factory=dict)  # of each list: by "append", "key" or "round"
-    defaults: dict[tuple[Any, ...], Any] = field(default_factory=dict)  # of each dict, as given to setdefault
+    def __init__(self, books: Books, name: str, variables: list[Variable], first: Any) -> None:
+        self.books, self.name, self.variables, self.first = books, name, variables, first
+        self.held: dict[tuple[Any, ...], Any] = {(): first}  # what each path into it leads to
+        self.uses: dict[tuple[Any, ...], str] = {}  # of each container: by "append", "key" or "round"
+        self.defaults: dict[tuple[Any, ...], Any] = {}  # of each dict, as given to setdefault
 
     def give_up(self) -> NoReturn:
         self.books.is_read(self)

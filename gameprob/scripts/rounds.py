@@ -97,23 +97,18 @@ class Round(Program):
         self.scratch = {variable: variable.get() for variable in [*kept, *self.ledger.variables()]}
         self._first = self._latest = Snapshot(self.surroundings, self._replaced)
 
-    def revise(self) -> NoReturn:
-        """The roles take effect when the work starts again."""
-        self.ledger.revise()
-
     def restore(self) -> None:
         super().restore()
         self._set_up()
 
     def resume(self) -> bool:
-        """Make ready for another question, now that the script has gone on. False if the round is no longer the same."""
+        """Make ready for another question, now that the script has gone on. False if the round has changed."""
         roles = {_place(variable) for variable in self.scratch}
         roles |= {_place(variable) for tally in self.tallies for variable in tally.variables}
         changed = [variable for variable, value in self._inputs if variable.get() is not value]
         changes = self._first.changes()
-        if any(change.variable is None for change in changes):
-            return False
-        if not roles.issuperset(map(_place, [*changed, *(change.variable for change in changes)])):  # type: ignore[misc]
+        changed += [change.variable for change in changes if change.variable]
+        if any(change.variable is None for change in changes) or not roles.issuperset(map(_place, changed)):
             return False
         self._set_up()
         return True
@@ -193,7 +188,7 @@ class Round(Program):
             self.carry(account.variables)
         self._drop(account.variables)
         self._unset[_place(account.variables[0])] = account.variables[0]
-        self.revise()
+        self.ledger.revise()
 
     def read_too_soon(self, variable: Variable, line: int | None) -> None:
         if _place(variable) in self._unset:
@@ -210,7 +205,7 @@ class Round(Program):
             self.carried |= {_place(sharer): (sharer, value) for sharer in sharers}
         self.ledger.apart.clear()
         self.ledger.asked = None
-        self.revise()
+        self.ledger.revise()
 
     def _holding(self, container: Any) -> list[Variable]:
         """The variables that hold it, which must be the only ways to it and to those within it."""
@@ -247,7 +242,7 @@ class Round(Program):
         variables = self._holding(container)
         if type(container) not in _RECORDED or not taken.isdisjoint(map(_place, variables)):
             self.carry(variables)
-        account = Account(self.ledger, variables[0].name, variables, first := _copy(container), {(): first})
+        account = Account(self.ledger, variables[0].name, variables, _copy(container))
         (self._decks if is_deck and type(container) is list else self.tallies).append(account)
 
     def check(self, *, is_strict: bool) -> None:
@@ -256,7 +251,7 @@ class Round(Program):
             self._first.restore()
             for change, size in zip(changes, sizes):
                 self._give_role(change, size)
-            self.revise()
+            self.ledger.revise()
 
     def _give_role(self, change: Change, size: int | None) -> None:
         variable = change.variable

@@ -81,7 +81,8 @@ class Session:
 
     def _instrumented(self, count: int = 0) -> None:
         while len(self._swapped) > count:
-            function, function.__code__ = self._swapped.pop()
+            function, code = self._swapped.pop()
+            function.__code__ = code
 
     @contextmanager
     def _solving(self) -> Iterator[None]:
@@ -160,12 +161,6 @@ class Session:
             self._failures[loop] += isinstance(error, TooLargeError)
             reason = error if isinstance(error, GameProbError) else str(error)
         except (Exception, SystemExit) as error:
-            import os
-
-            if os.environ.get("GPDEBUG"):
-                import traceback
-
-                traceback.print_exc()
             reason = f"some round, however unlikely, raises {type(error).__name__}: {error}."
         findings.places.append(trials.place)
         if reason is not None:
@@ -205,10 +200,8 @@ class Session:
             with suppress(Exception):
                 if (account := row.channel[0]).variables:
                     row.compare(trials.in_script(account).get())
-                elif type(made) is list or type(value) is list:
-                    row.compare(made if type(made) is list else value)
-                elif self._marks.meaning(value).rounds and row.finding.quantity.startswith("mean"):
-                    row.compare_total(float(value), trials.rounds * (trials.count(row.channel) == 1))
+                else:
+                    row.compare_results(made if type(made) is list else value, self._marks.meaning(value))
         with suppress(Exception, Dismissed):
             mark_tallies(trials, self._marks)
 

@@ -50,6 +50,12 @@ def _root(node: ast.expr) -> ast.expr:
     return _root(node.value) if isinstance(node, ast.Attribute) else node
 
 
+def _stored_into(body: list[ast.stmt]) -> list[ast.expr]:
+    parts = (part for statement in body for part in ast.walk(statement) if isinstance(part, ast.Subscript))
+    holders = (part.value for part in parts if isinstance(part.ctx, ast.Store))
+    return [holder for holder in holders if getattr(_root(holder), "id", "") not in assigned(body)]
+
+
 def _only_added_to(body: list[ast.stmt]) -> set[str]:
     parts = [part for statement in body for part in ast.walk(statement)]
     added = [part.target for part in parts if isinstance(part, ast.AugAssign)]
@@ -107,21 +113,21 @@ class Trials:
             raise Dismissed(f"its rounds use {name}, which cannot safely be run many times over. Move that out of it.")
         self.round = Round(function, ledger)
         own = Scope.of(self.round.roots[0])
-        for part in (part for statement in body for part in ast.walk(statement)):
-            is_store = isinstance(part, ast.Subscript) and isinstance(part.ctx, ast.Store)
-            if is_store and getattr(_root(part.value), "id", None) not in assigned(body):  # type: ignore[attr-defined]
-                with suppress(Revised):
-                    if isinstance(container := own.value(part.value), CONTAINERS):  # type: ignore[attr-defined]
-                        self.round.record(container)
+        for holder in _stored_into(body):  # before a round can put its own number in one
+            with suppress(Revised):
+                if isinstance(container := own.value(holder), CONTAINERS):
+                    self.round.record(container)
         self.law: Law = solve(self.round, Rates(ledger, self._digits))
         self._keep(self.law)
         self._find_counter()
         for channel, is_number in list(ledger.apart.items()):
             if is_number and channel not in self.laws and channel not in ledger.ignored:
                 self._keep(self._asking(Asked(channel, as_amount)))
-        if not any(event[0] and event[0][0] is not self.counter for event in self.law.rates) and not self.laws:
-            if self.counter is None or not self.items((self.counter, ())):
-                raise NotAlike("it leaves no tally: no sum, list of results or count by key that is only added to.")
+        channels = {
+            event[0] for event in self.law.rates if event[0] and event[1] is not COUNT
+        } | self.ledger.apart.keys()
+        if not channels - ledger.ignored - {(self.counter, ())} and not (self.loop.counter or "").startswith("len("):
+            raise NotAlike("it leaves no tally: no sum, list of results or count by key that is only added to.")
 
     def _keep(self, law: Law) -> None:
         if (asked := self.ledger.asked) is not None:

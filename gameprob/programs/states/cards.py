@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from enum import Enum
 from functools import partial
+from itertools import count
 from types import FunctionType, MethodType
 from typing import Any, NoReturn
 
@@ -21,9 +22,10 @@ __all__ = ["Group", "Partition"]
 MOST_ADDITIONS = 3  # of cards to a deck; one that keeps getting new ones is left as it is
 _TOLD_BY_IDENTITY = (bool, type(None), Enum)
 _METHODS = frozenset({"count", "endswith", "index", "isdigit", "lower", "startswith", "strip", "upper"})
+_numbers = count()
 
 
-def _key(item: Any) -> Hashable:
+def _key(item: Any) -> tuple[type, str]:
     return type(item), spelling(item if is_plain(item) else tuple(fields_of(item).items()))
 
 
@@ -66,19 +68,22 @@ class Partition:
 
 
 class Group:
+    """`outcomes` has what each operation has given, so that it is worked out once."""
+
     def __init__(self, partition: Partition, members: list[Any]) -> None:
-        self.partition, self.members = partition, members
-        self.name, self.form = min(str(_key(member)[1]) for member in members), held(self)  # type: ignore[index]
+        self.partition, self.members, self.number = partition, members, next(_numbers)
+        self.outcomes: dict[Hashable, Any] = {}
+        self.form = held(self)
 
     def __repr__(self) -> str:
-        return self.name
+        return _key(self.members[0])[1]
 
     def card(self) -> Any:
         """A new one each time, since a list takes an object to equal itself."""
         [first, *others] = self.members
         return _Unread(self, self.members) if others or not is_plain(first) else first
 
-    def split(self, answers: list[Hashable]) -> NoReturn:
+    def split(self, answers: list[Any]) -> NoReturn:
         parts = defaultdict(list)
         for member, answer in zip(self.members, answers):
             parts[answer].append(member)
@@ -99,8 +104,8 @@ class _Unread(Undecided):
     def give_up(self) -> NoReturn:
         self._group.split(list(map(_key, self._values)))
 
-    def _each(self, operation: Callable[[Any], Any]) -> Any:
-        """No code of the user's is run."""
+    def _outcome(self, operation: Callable[[Any], Any]) -> Any:
+        """The one answer, or the list of them all. No code of the user's is run."""
         try:
             answers = list(map(operation, self._values))
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
@@ -110,23 +115,30 @@ class _Unread(Undecided):
         keys = list(map(_key, answers))
         if len(set(keys)) == 1:
             return answers[0]
-        if any(isinstance(answer, _TOLD_BY_IDENTITY) for answer in answers):
-            self._group.split(keys)
-        self._group.partition.planner.undecided = result = _Unread(self._group, answers)
-        return result
+        return self._group.split(keys) if any(isinstance(x, _TOLD_BY_IDENTITY) for x in answers) else answers
 
-    def _are(self, *kinds: type) -> bool:
-        return all(type(value) in kinds for value in self._values)
+    def _each(self, name: Hashable, operation: Callable[[Any], Any]) -> Any:
+        known = self._group.outcomes
+        if (key := (id(self._values), name)) not in known:
+            known[key] = self._outcome(operation)
+        if type(outcome := known[key]) is not list:
+            return outcome
+        self._group.partition.planner.undecided = part = _Unread(self._group, outcome)
+        return part
+
+    def _are_built_in(self) -> bool:
+        return self._each(_is_built_in, _is_built_in)  # type: ignore[no-any-return]
 
     def apply(self, operation: Callable[..., Any], *others: Any) -> Any:
-        """Of a value and of constants."""
-        is_built_in = all(map(_is_built_in, (*self._values, *others)))
-        return self._each(lambda value: operation(value, *others)) if is_built_in else self.give_up()
+        """To a value and some constants."""
+        if not (self._are_built_in() and all(map(_is_built_in, others))):
+            self.give_up()
+        return self._each((operation, repr(others)), lambda value: operation(value, *others))
 
     def is_in(self, items: Any) -> bool:
-        if not all(map(_is_built_in, [items] if type(items) in (str, range) else items)):
+        if not (self._are_built_in() and all(map(_is_built_in, [items] if type(items) in (str, range) else items))):
             self.give_up()
-        return self.apply(partial(operator.contains, items))  # type: ignore[no-any-return]
+        return self._outcome(items.__contains__)  # type: ignore[no-any-return]
 
     def __len__(self) -> int:
         return length if type(length := self.apply(len)) is int else length.give_up()  # type: ignore[no-any-return]
@@ -135,12 +147,12 @@ class _Unread(Undecided):
         return self.apply(bool)  # type: ignore[no-any-return]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter([self[place] for place in range(len(self))])
+        return iter([self.apply(operator.getitem, place) for place in range(len(self))])
 
     def __getattr__(self, name: str) -> Any:
-        if self._are(str) and name in _METHODS:
-            return partial(self.apply, lambda text, *others: getattr(text, name)(*others))
         kinds = set(map(type, self._values))
+        if kinds == {str} and name in _METHODS:
+            return partial(self.apply, getattr(str, name))
         if name.startswith("__") or len(kinds) > 1:
             self.give_up()
         own = next((vars(kind)[name] for kind in kinds.pop().__mro__ if name in vars(kind)), None)
@@ -149,10 +161,10 @@ class _Unread(Undecided):
         if type(own) is property:
             return own.fget(self)  # type: ignore[misc]
         is_field = name in getattr(self._values[0], "_fields", ()) or name in fields_of(self._values[0])
-        return self._each(operator.attrgetter(name)) if is_field else self.give_up()
+        return self._each(name, operator.attrgetter(name)) if is_field else self.give_up()
 
     def spelling(self) -> str:
-        return self._group.name if self._values is self._group.members else self.give_up()
+        return f"card {self._group.number}" if self._values is self._group.members else self.give_up()
 
     def frozen(self, freezer: Any, plan: Any) -> Form:
         self.spelling()

@@ -120,7 +120,9 @@ _READS = ("all", "any", "count", "max", "mean", "min", "size", "sum")
 
 
 def _thaw_flags(thawer: Any, facts: Any, blank: Form, others: Any, places: Any) -> Flags:
-    flags: Flags = thawer.numbered(Flags(*facts, thawer.thaw(blank), dict(zip(others[0], thawer.each(others[1])))))
+    plan, domain, dtype = facts
+    cells = dict(zip(others[0], thawer.each(others[1])))
+    flags: Flags = thawer.numbered(Flags(plan, domain, dtype, thawer.thaw(blank), cells))
     for form, place in places:
         value = thawer.thaw(form)
         flags._marked |= {id(label): (label, value) for label in thawer.labels[place]}

@@ -150,7 +150,7 @@ class Labels:
     def thawed(self, groups: tuple[Any, ...]) -> dict[int, list[Label]]:
         """Start a step, and give the labels in each place."""
         self._groups = defaultdict(list)
-        found = defaultdict(list)
+        found: dict[int, list[Label]] = defaultdict(list)
         for (places, domain, secret), size in groups:
             self._groups[domain].append(labels := [Label(domain, secret) for _ in range(size)])
             for place in places:

@@ -25,13 +25,16 @@ def _face(item: Any) -> Any:
 
 
 class Stock:
-    """The items of one shuffle that have not been seen, or their groups. `draw` gives the generator that picks among them."""
+    """The items of one shuffle that have not been seen, or their groups. `draw` gives the generator that picks."""
 
     def __init__(self, unseen: list[Any], draw: Callable[[], Any]) -> None:
         self.unseen, self.draw = unseen, draw
 
     def take(self, secret: Any) -> Any:
         rng = self.draw()
+        if secret is _DOWN and type(self.unseen[0]) is Group:
+            numbers = [group.number for group in self.unseen]
+            return self.unseen.pop(numbers.index(rng.choice(numbers))).card()
         item = rng.choice(self.unseen) if secret is _DOWN else secret
         place = next((k for k, own in enumerate(self.unseen) if own is item), None)
         place = list(map(spelling, self.unseen)).index(spelling(item)) if place is None else place

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from gameprob.errors import RulesError
-from gameprob.programs.forms import Form, Thawer
+from gameprob.programs.forms import Form
 from gameprob.programs.freezing import SIMPLE, Freezer
 from gameprob.programs.states.labels import Label, hashing
 from gameprob.programs.states.plans import Plan, StandIn, Undecided
@@ -45,7 +45,7 @@ def _frozen_items(freezer: Any, items: Iterable[Any]) -> tuple[tuple[Form, ...],
     forms = freezer.each(
         canonical_order([item for item in items if type(item) is not Label] if labels else items), None
     )
-    return forms, labels and freezer.place(labels) or 0, (forms, len(labels)) if labels else forms
+    return forms, (labels and freezer.place(labels)) or 0, (forms, len(labels)) if labels else forms
 
 
 def canonical_order(items: Iterable[Any]) -> list[Any]:
