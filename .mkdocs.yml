@@ -26,6 +26,7 @@ nav:
   - Start: index.md
   - glossary.md
   - Tutorials:
+      - run.md
       - tutorial.md
       - dice.md
       - choices.md

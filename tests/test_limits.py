@@ -70,7 +70,7 @@ REQUESTS = {
     "moment": (lambda: coin().length().moment(3), 2),
     "games": (lambda: cherryo.simulate(1, games=11), 10),
 }
-TRIED_ELSEWHERE = {"file_size": "test_csv", "explored": "test_unbounded_chains"}
+TRIED_ELSEWHERE = {"file_size": "test_csv", "explored": "test_unbounded_chains", "loops": "test_running"}
 
 
 def test_every_limit_is_tried():

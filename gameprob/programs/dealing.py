@@ -100,9 +100,9 @@ class Dealer:
 
     def _pile(self, label: int, plan: Plan, items: Any, count: int) -> Pile:
         """A sample game draws its cards now, as the untouched function does."""
-        draws, partition, items = self._draws, self._plans_at(label)[1], canonical_order(items)
-        unseen = partition.groups(items)
-        secrets = draws.rng.sample(items, count) if draws.is_sample else None
+        draws, partition = self._draws, self._plans_at(label)[1]
+        unseen = partition.groups(canonical_order(items))
+        secrets = draws.rng.sample(draws.population(items), count) if draws.is_sample else None
         if unseen and type(unseen[0]) is Group:
             unseen, secrets = sorted(unseen, key=attrgetter("number")), secrets and partition.groups(secrets)
         return Pile.of(plan, Stock(unseen, draws.next), count, secrets)

@@ -99,8 +99,8 @@ class Session:
     def is_rounds(self, text: str, value: Any) -> bool:
         return type(value) is int and (text, value) in self._sizes
 
-    def _place(self, loop: Loop, frame: FrameType) -> Place:
-        place = Place(loop.line)
+    def _place(self, loop: Loop, rounds: int, frame: FrameType) -> Place:
+        place = Place(loop.line, rounds)
         for own in [x for x in _stack(frame) if x.f_code.co_filename == self._file][::-1]:
             line, values = loop.line if own is frame else own.f_lineno, own.f_globals | own.f_locals
             for node in self._enclosing:
@@ -136,7 +136,7 @@ class Session:
             return False
         if self._failures[loop] >= TRIES and not any(x.place.line == loop.line for x in self.findings.refusals):
             return False
-        trials = Trials(loop, self._place(loop, frame), int(abs(rounds)), self._digits, self._solving)
+        trials = Trials(loop, self._place(loop, int(abs(rounds)), frame), self._digits, self._solving)
         if not self._solve(trials, Scope.of(names), numbers):
             return False
         self._frame = frame

@@ -34,6 +34,7 @@ class Place:
     """Of one run of a loop. The `arguments` are those of the calls in progress."""
 
     line: int
+    rounds: int
     variables: dict[str, Any] = field(default_factory=dict)
     arguments: dict[str, Any] = field(default_factory=dict)
 
@@ -70,11 +71,10 @@ class Trials:
         self,
         loop: Loop,
         place: Place,
-        rounds: int,
         digits: int | None,
         solving: Callable[[], AbstractContextManager[Any]],
     ) -> None:
-        self.loop, self.place, self.rounds, self._digits, self._solving = loop, place, rounds, digits, solving
+        self.loop, self.place, self.rounds, self._digits, self._solving = loop, place, place.rounds, digits, solving
         self.laws: dict[Channel, tuple[Law, bool]] = {}  # of those set apart, with whether each round gives one item
         self.counter: Account | None = None
         self._counted: Value = sympy.S.One  # of each round

@@ -2,6 +2,7 @@
 
 python tests/benchmarks/run.py [GROUP ...]
 python tests/benchmarks/run.py qvbs FOLDER
+python tests/benchmarks/run.py scripts FOLDER
 """
 
 import importlib
@@ -16,6 +17,7 @@ GROUPS = (
     "choices",
     "equilibria",
     "simulations",
+    "scripts",
     "continuous",
     "unbounded",
     "formulas",
@@ -28,6 +30,8 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["qvbs", folder] if any(Path(folder).glob("*/*/index.json")):
             importlib.import_module("qvbs").main(folder)
+        case ["scripts", folder] if Path(folder).is_dir():
+            importlib.import_module("scripts").main(folder)
         case groups if set(groups) <= set(GROUPS):
             for group in groups or GROUPS:
                 importlib.import_module(group).main()

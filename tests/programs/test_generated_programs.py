@@ -1,21 +1,16 @@
 """Hypothesis writes small programs. Each answer of the chain is held to brute force, which shares no code with it."""
 
-import itertools
-import linecache
 import random
-from collections import Counter
-from fractions import Fraction
 from textwrap import indent
-from types import SimpleNamespace
 
 import pytest
-from hypothesis import assume, given, note, settings
+from hypothesis import given, note, settings
 from hypothesis import strategies as st
 
+from brute_force import brute_force, defined, filled
 from gameprob.programs.answers import Chances, Mean, Probability
 from gameprob.programs.questions import ask
 
-MOST_PATHS = 1500
 OPENING = """\
 class Box:
     def __init__(self):
@@ -115,13 +110,6 @@ FORS = st.sampled_from(
         "for alias, other in [(items, other), (other, items)]:",
     ]
 )
-_files = itertools.count()
-
-
-def filled(patterns, parts):
-    return st.sampled_from(patterns).flatmap(
-        lambda pattern: st.tuples(*[parts] * pattern.count("{}")).map(lambda own: pattern.format(*own))
-    )
 
 
 EXPRESSIONS = st.recursive(DRAWS | READS, lambda parts: filled(SHAPES, parts), max_leaves=3)
@@ -157,43 +145,6 @@ def blocks(draw, depth=0, is_in_loop=False):
 def sources(draw):
     body = f"a += {draw(DRAWS)}\n{draw(blocks())}\nreturn {draw(EXPRESSIONS)} + {draw(READS)} + count"
     return OPENING + indent(body, "    ") + "\n"
-
-
-def defined(source, generator):
-    name = f"<program {next(_files)}>"
-    linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
-    exec(compile(source, name, "exec"), names := {"__name__": "generated", "random": generator})
-    return names["play"]
-
-
-def brute_force(source):
-    """Runs it once for each sequence of picks."""
-
-    def choice(items):
-        if len(sizes) == len(picks):
-            picks.append(0)
-        sizes.append(len(items))
-        return items[picks[len(sizes) - 1]]
-
-    def shuffle(items):
-        for k in range(1, len(items)):
-            other = choice(range(k + 1))
-            items[k], items[other] = items[other], items[k]
-
-    generator = SimpleNamespace(choice=choice, randint=lambda a, b: choice(range(a, b + 1)), shuffle=shuffle)
-    play, picks, chances = defined(source, generator), [], Counter()
-    for _ in range(MOST_PATHS):
-        sizes, chance = [], Fraction(1)
-        result = play()
-        for size in sizes:
-            chance /= size
-        chances[result] += chance
-        while picks and picks[-1] == sizes[len(picks) - 1] - 1:
-            picks.pop()
-        if not picks:
-            return chances
-        picks[-1] += 1
-    return assume(False)
 
 
 @pytest.mark.parametrize("share", [0.25, pytest.param(3, marks=pytest.mark.slow)])

@@ -16,6 +16,7 @@ from gameprob.programs.states.plans import Plan, Planner, Undecided
 __all__ = ["Domain", "Label", "Labels", "Places", "hashing"]
 
 FEWEST_VALUES, MOST_DOMAINS, MOST_NAMED = 7, 6, 24
+_AN_INDEX = object()
 _CONSTANTS = frozenset({int, str, bool, float, type(None), np.int64, np.str_})
 
 
@@ -64,6 +65,9 @@ class Label(Undecided):
         self.domain, self.secret = domain, secret
 
     def give_up(self) -> NoReturn:
+        """NumPy goes on to ask more of an index that has raised."""
+        if self.secret is _AN_INDEX:
+            self.domain.planner.revise()
         self.domain.give_up()
 
     def __eq__(self, other: object) -> Any:
@@ -83,7 +87,7 @@ class Label(Undecided):
         domain = self.domain
         if domain.is_index or type(domain.values) is not range or "flags" in domain.planner.without:
             self.give_up()
-        domain.is_index = True
+        domain.is_index, self.secret = True, _AN_INDEX
         domain.planner.revise()
 
     def is_in(self, items: Any) -> bool:
