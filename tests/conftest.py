@@ -14,6 +14,14 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
 
 @pytest.fixture(autouse=True)
+def keep_main(monkeypatch):
+    """`gameprob run` makes its script the main module for good."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+    monkeypatch.setattr(sys, "argv", sys.argv)
+    monkeypatch.setattr(sys, "path", sys.path)
+
+
+@pytest.fixture(autouse=True)
 def close_figures():
     yield
     if pyplot := sys.modules.get("matplotlib.pyplot"):

@@ -8,7 +8,7 @@ import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NoReturn
 
 import sympy
 
@@ -27,20 +27,26 @@ class Estimate:
     rounds: int = 0  # with which it grows; 0 if it settles
     is_mean: bool = False  # the value is its mean, for these very rounds
     offset: Value = sympy.S.Zero  # the part of the value that does not grow
+    cell: str = ""  # its name, if it is just one count among many
     is_rounded: bool = False  # for show; after that it may only be scaled
 
     def is_proportional(self) -> bool:
         return bool(self.rounds) and _is_multiple(self.offset, self.rounds)
 
+    def is_of_fixed_rounds(self, other: "Estimate") -> bool:
+        """Whether no draw bears on how its rounds compare with another's."""
+        loops = {trials for trials, _ in self.sources | other.sources}
+        return len(loops) == 1 or all(trials.loop.is_counted for trials in loops)
+
     def scaled(self, factor: Value) -> "Estimate":
-        return replace(self, value=self.value * factor, offset=self.offset * factor)
+        return replace(self, value=self.value * factor, offset=self.offset * factor, cell="")
 
 
 def _is_multiple(number: Value, rounds: int) -> bool:
     return bool((number / rounds).is_Integer)
 
 
-def _none() -> Any:
+def _none() -> NoReturn:
     raise UndefinedError("this number has no limit that is known.")
 
 
@@ -52,27 +58,41 @@ def _added(left: Any, right: Any) -> Estimate:
     if type(left) is not Estimate:
         return _added(right, left)
     if type(right) is not Estimate:
-        return replace(left, value=left.value + right, offset=left.offset + right)
-    if bool(left.rounds) != bool(right.rounds):
+        return replace(left, value=left.value + right, offset=left.offset + right, cell="")
+    if bool(left.rounds) != bool(right.rounds) or (left.rounds and not left.is_of_fixed_rounds(right)):
         _none()
     rounds, is_mean = math.gcd(left.rounds, right.rounds), left.is_mean and right.is_mean
     return Estimate(left.value + right.value, left.sources | right.sources, rounds, is_mean, left.offset + right.offset)
 
 
+def _scaled(estimate: Estimate, factor: Value) -> Estimate:
+    """A factor may grow with the rounds, but for the 100 of a percentage. Then no error need tend to 0."""
+    if estimate.rounds or abs(factor) <= 1:
+        return estimate.scaled(factor)
+    rounds = math.gcd(*(trials.rounds for trials, _ in estimate.sources))
+    if not sign(estimate.value) or (_is_multiple(factor, rounds) and abs(factor) != 100):
+        return replace(estimate.scaled(factor), rounds=rounds, offset=sympy.nan) if estimate.is_mean else _none()
+    return estimate.scaled(factor)
+
+
 def _multiplied(left: Any, right: Any) -> Estimate:
     if type(left) is not Estimate or type(right) is not Estimate:
-        return left.scaled(right) if type(left) is Estimate else right.scaled(left)  # type: ignore[no-any-return]
-    return _none() if left.rounds or right.rounds else Estimate(left.value * right.value, left.sources | right.sources)  # type: ignore[no-any-return]
+        return _scaled(left, right) if type(left) is Estimate else _scaled(right, left)
+    if left.rounds or right.rounds:
+        _none()
+    return Estimate(left.value * right.value, left.sources | right.sources)
 
 
 def _divided(left: Any, right: Any) -> Estimate:
     if type(right) is not Estimate:
         settles = left.is_proportional() and _is_multiple(right, left.rounds)
-        return replace(left.scaled(_inverse(right)), rounds=0 if settles else left.rounds)  # type: ignore[no-any-return]
+        return replace(left.scaled(_inverse(right)), rounds=0) if settles else _scaled(left, _inverse(right))
     if type(left) is not Estimate:
         is_sound = not right.rounds or (right.is_proportional() and _is_multiple(left, right.rounds))
         return Estimate(left * _inverse(right.value), right.sources) if is_sound else _none()  # type: ignore[no-any-return]
-    if (left.rounds or right.rounds) and not (left.is_proportional() and right.is_proportional()):
+    if (left.rounds or right.rounds) and not (
+        left.is_proportional() and right.is_proportional() and left.is_of_fixed_rounds(right)
+    ):
         _none()
     return Estimate(left.value * _inverse(right.value), left.sources | right.sources)
 

@@ -14,7 +14,7 @@ from gameprob.programs.program import Events
 from gameprob.scripts.estimates import Estimate
 from gameprob.scripts.functions import MOST_CELLS
 from gameprob.scripts.ledger import COUNT, SUM, as_amount
-from gameprob.scripts.recorders import COUNTS, Channel
+from gameprob.scripts.recorders import NUMBERS, Channel
 from gameprob.scripts.results import Results
 from gameprob.scripts.trials import Place, Trials
 from gameprob.scripts.values import Value, middle
@@ -94,7 +94,7 @@ class Tallied:
     def compare_results(self, value: Any, meaning: Any) -> None:
         """For a comprehension. Of a generator there is only what was made of it, which may be its sum."""
         trials = self.trials
-        if type(value) in (list, tuple, np.ndarray, Counter):
+        if type(value) in (list, tuple, Counter):
             self.compare(list(value.elements() if type(value) is Counter else value))
         elif type(meaning) is Estimate and meaning.rounds and meaning.value == self.rate * trials.rounds:
             is_per_round = not self.is_average or trials.count(self.channel) == 1
@@ -123,7 +123,7 @@ class Tallied:
 
 
 def _is_number(item: Any) -> bool:
-    return type(item) in (*COUNTS, bool, np.bool_)
+    return type(item) in (*NUMBERS, bool, np.bool_)
 
 
 def _in_order(pairs: list[Any]) -> list[Any]:

@@ -8,14 +8,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 import sympy
 
 from gameprob.errors import UndefinedError
+from gameprob.programs.states.tallies import INTEGERS, Tally
 from gameprob.scripts.estimates import Estimate, applied, combined
-from gameprob.scripts.marks import NUMBERS, Counts, Marks, Vector, fresh
+from gameprob.scripts.marks import Counts, Marks, Vector, fresh
+from gameprob.scripts.recorders import NUMBERS
 from gameprob.scripts.results import Results
 from gameprob.scripts.values import of_number
 
@@ -66,6 +69,11 @@ def _exact(operand: Any) -> Any:
     return operand
 
 
+def _stored(dtype: Any, item: Any) -> Any:
+    is_whole = type(item) is Tally and type(item.base) in INTEGERS
+    return item if is_whole and dtype == np.int64 else bool(item) if dtype == np.bool_ else dtype.type(item)
+
+
 class Functions:
     """Each method is given the true result, and returns what the script is to get. It raises if that has no meaning."""
 
@@ -92,11 +100,11 @@ class Functions:
         if result.dtype == bool and operation not in COMPARISONS:
             return result
 
-        def view(item: Any) -> list[Any]:
+        def view(item: Any) -> Any:
             item = int(item) if type(item) is np.bool_ else item
-            return [operation(item, other.value) if results is left else operation(other.value, item)]
+            return operation(item, other.value) if results is left else operation(other.value, item)
 
-        return self._marks.marked(result, results.mapped(view, is_array=True))
+        return self._marks.marked(result, results.each(view))
 
     def called(self, name: str, result: Any, operands: list[Any], options: dict[str, Any]) -> Any:
         first, *others = operands
@@ -111,7 +119,7 @@ class Functions:
         elif others and name != "array":
             return result
         else:
-            argument = None
+            argument = bool(others or "dtype" in options)  # an array is told its type
         if type(first) is Results:
             return self._of_results(name, result, first, argument)
         if type(first) is Estimate:
@@ -120,20 +128,21 @@ class Functions:
             return self._marks.marked(result, Vector([x and applied(name, x) for x in first.estimates]))
         if name == "values":
             return self._marks.marked(result, Vector([], first.total))
-        return self._marks.marked(result, first.total) if name in ("sum", "total") and first.total else result
+        is_total = name == ("sum" if type(first) is Vector else "total") and first.total
+        return self._marks.marked(result, first.total) if is_total else result
 
     def _of_results(self, name: str, result: Any, results: Results, argument: Any) -> Any:
         if name == "copy":
-            return self._marks.marked(
-                result, replace(results, is_array=False) if not results.is_array else results.mapped(lambda x: [x])
-            )
+            return self._marks.marked(result, replace(results, is_array=False))
         if name == "array":
-            is_flat = result.ndim == 1 and result.dtype.kind in "bifU"
-            return self._marks.marked(result, replace(results, is_array=True)) if is_flat else result
+            is_flat = result.ndim == 1 and (result.dtype in (bool, np.int64, np.float64) or result.dtype.kind == "U")
+            is_kept = result.dtype == np.float64 or (not argument and result.dtype.kind != "U")
+            stored = replace(results, is_array=True) if is_kept else results.each(partial(_stored, result.dtype))
+            return self._marks.marked(result, stored) if is_flat else result
         if name in ("Counter", "bincount"):
             return self.counted(result, results)
         if name == "nonzero":
-            estimate = results.mapped(lambda item: [bool(item)]).sum()
+            estimate = results.each(bool).sum()
         elif name == "count":
             estimate = results.count(argument)
         elif name in ("median", "percentile", "quantile"):
@@ -143,6 +152,12 @@ class Functions:
         else:
             estimate = getattr(results, name)()
         return self._marks.marked(result, estimate)
+
+    def item(self, result: Any, vector: Vector, key: Any) -> Any:
+        estimates = vector.estimates[key]
+        if type(key) is not slice:
+            return self._marks.marked(result, estimates) if estimates else result
+        return self._marks.marked(result, Vector(estimates))
 
     def counted(self, counts: Any, results: Results) -> Any:
         """Mark a dict or an array that says how often each result came."""

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from gameprob.scripts.loops import Loop, assigned, mentioned
+from gameprob.scripts.branches import Branches, Doubt
+from gameprob.scripts.loops import Loop, assigned, is_update, mentioned
 from gameprob.scripts.steady import Steadiness
 
 __all__ = ["OBSERVER", "Instrumenter", "Site"]
@@ -45,13 +46,13 @@ def _has(node: ast.AST, kinds: Any) -> bool:
     return any(isinstance(part, kinds) for part in ast.walk(node))
 
 
-def _counting(node: ast.While) -> tuple[ast.expr, ast.expr] | None:
-    """The counter that its test holds to a bound, and how far that has to go."""
+def _counting(node: ast.While) -> tuple[ast.expr, ast.expr, ast.expr] | None:
+    """The counter that its test holds to a bound, that bound, and how far that has to go."""
     match node.test:
         case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.NotEq() | ast.Gt() | ast.GtE() as test], [right]):
             calls = [part.func for part in ast.walk(node.test) if isinstance(part, ast.Call)]
         case ast.Name():
-            return node.test, node.test
+            return node.test, node.test, node.test
         case _:
             return None
     is_right = isinstance(right, ast.Call) or not mentioned([right]).isdisjoint(assigned(node.body))
@@ -60,9 +61,10 @@ def _counting(node: ast.While) -> tuple[ast.expr, ast.expr] | None:
     if not is_fixed or any(getattr(call, "id", None) != "len" for call in calls) or _has(node.test, ast.NamedExpr):
         return None
     low, high = (right, left) if isinstance(test, ast.Gt | ast.GtE) else (left, right)
-    return counter, ast.BinOp(
-        ast.BinOp(high, ast.Sub(), low), ast.Add(), ast.Constant(int(isinstance(test, ast.LtE | ast.GtE)))
-    )
+    gap = ast.BinOp(high, ast.Sub(), low)
+    if isinstance(test, ast.NotEq):
+        return counter, bound, ast.Call(ast.Attribute(gap, "__abs__", ast.Load()), [], [])
+    return counter, bound, ast.BinOp(gap, ast.Add(), ast.Constant(int(isinstance(test, ast.LtE | ast.GtE))))
 
 
 class _Undeclared(ast.NodeTransformer):
@@ -82,6 +84,9 @@ class Instrumenter(ast.NodeTransformer):
 
     def __init__(self, tree: ast.Module) -> None:
         self.steadiness = Steadiness(tree)
+        self._branches, self._picks = Branches(tree, self.steadiness), False
+        self._has_arrays = any(isinstance(x, ast.alias) and x.name == "numpy" for x in ast.walk(tree))
+        self.doubts: list[Doubt] = []
         self.loops: list[Loop] = []
         self.sites: list[Site] = []
         self.tree = ast.fix_missing_locations(self.visit(tree))
@@ -103,9 +108,30 @@ class Instrumenter(ast.NodeTransformer):
     visit_Lambda = visit_AsyncFunctionDef = visit_arguments = visit_match_case = visit_TypeAlias = _leave_alone
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
+        outer, self._picks = self._picks, self._branches.picks_its_result(node)
         self.generic_visit(body := ast.Module(node.body, []))
-        node.body = body.body
+        node.body, self._picks = body.body, outer
         return node
+
+    def visit_Return(self, node: ast.Return) -> Any:
+        self.generic_visit(node)
+        node.value = _hook("unmarked", node, node.value) if self._picks and node.value else node.value
+        return node
+
+    def visit_IfExp(self, node: ast.IfExp) -> Any:
+        is_picked = self._branches.is_branch(node)
+        return _hook("unmarked", node, self.generic_visit(node)) if is_picked else self.generic_visit(node)
+
+    def _doubted(self, node: Any) -> Any:
+        """Afterwards, whatever luck may have decided is no estimate."""
+        doubt = self._branches.doubt(node) if self._branches.is_branch(node) else None
+        self.generic_visit(node)
+        if doubt is None or not any(doubt):
+            return node
+        self.doubts.append(doubt)
+        return ast.copy_location(ast.Try([node], [], [], [ast.Expr(_hook("doubt", node, len(self.doubts) - 1))]), node)
+
+    visit_If = visit_Match = visit_Try = _doubted
 
     def visit_ClassDef(self, node: ast.ClassDef) -> Any:
         node.body = [self.visit(x) if isinstance(x, ast.FunctionDef | ast.ClassDef) else x for x in node.body]
@@ -115,33 +141,38 @@ class Instrumenter(ast.NodeTransformer):
         node.value = node.value and self.visit(node.value)
         return node
 
-    def _twice(self, node: Any, loop: Loop, items: Any) -> Any:
-        entering, plain = self._entering(loop, items), deepcopy(loop.node)
-        if isinstance(node, ast.For):
+    def _twice(self, node: Any, loop: Loop, gap: ast.expr | None) -> Any:
+        """`gap` is how far a while loop has to count."""
+        loop.starts, loop.doubt = self.steadiness.starts_of(node), self._branches.doubt(node, is_whole=True)
+        plain, watched = deepcopy(node), self._doubted(node)
+        items = node.iter if gap is None else _later(gap)
+        if gap is None:
             plain.iter, node.iter = _hook("items", node.iter), _hook("items", node.iter)
-        watched = ast.With([ast.withitem(ast.Name(OBSERVER, ast.Load()))], [plain])
-        return ast.copy_location(ast.If(entering, [watched], [_Undeclared().visit(node)]), node)
+        played = ast.With([ast.withitem(ast.Name(OBSERVER, ast.Load()))], [plain])
+        return ast.copy_location(ast.If(self._entering(loop, items), [played], [_Undeclared().visit(watched)]), node)
 
     def visit_For(self, node: ast.For) -> Any:
         if _has(node, ast.Yield | ast.YieldFrom) or node.orelse:
-            return self.generic_visit(node)
+            return self._doubted(node)
         own = deepcopy(node)
-        loop = Loop(own, own.target, own.body, starts=self.steadiness.starts_of(node))
-        self.generic_visit(node)
-        return self._twice(node, loop, node.iter)
+        return self._twice(node, Loop(own, own.target, own.body, is_counted=self.steadiness.is_count(own.iter)), None)
 
     def visit_While(self, node: ast.While) -> Any:
         own = deepcopy(node)
         if _has(node, ast.Yield | ast.YieldFrom) or node.orelse or (counting := _counting(own)) is None:
-            return self.generic_visit(node)
-        loop = Loop(own, None, own.body, ast.unparse(counting[0]), starts=self.steadiness.starts_of(node))
-        self.generic_visit(node)
-        return self._twice(node, loop, _later(deepcopy(counting[1])))
+            return self._doubted(node)
+        counter, bound, gap = counting
+        loop = Loop(own, None, own.body, ast.unparse(counter), is_counted=self.steadiness.is_steady(bound))
+        return self._twice(node, loop, deepcopy(gap))
 
     def _comprehension(self, node: Any, use: Callable[[Any], Any]) -> Any:
         """`use` gives the expression in which it is read to its end."""
         loop = Loop.of_comprehension(deepcopy(node))
         free = (x for x in ast.walk(ast.Module(loop.body, [])) if isinstance(x, ast.Name) and x.id not in loop.own)
+        loop.is_counted, loop.doubt = (
+            self.steadiness.is_count(node.generators[0].iter),
+            self._branches.doubt(node, is_whole=True),
+        )
         loop.steady = {name.id for name in free if self.steadiness.is_steady(name)}
         plain, items = deepcopy(node), self.generic_visit(node).generators[0].iter  # type: ignore[attr-defined]
         plain.generators[0].iter, node.generators[0].iter = _hook("items", items), _hook("items", items)
@@ -190,8 +221,19 @@ class Instrumenter(ast.NodeTransformer):
             return self.generic_visit(node)
         return self._operation(node, node.ops[0], node.left, node.comparators[0])
 
+    def visit_Assign(self, node: ast.Assign) -> Any:
+        """What is added to is no estimate, since luck may decide how often."""
+        self.generic_visit(node.value if is_update(node) else node)
+        return node
+
+    def visit_Subscript(self, node: ast.Subscript) -> Any:
+        self.generic_visit(node)
+        if self._has_arrays and isinstance(node.ctx, ast.Load):
+            node.value = _hook("indexed", node.value, node.value)
+        return node
+
     def visit_AugAssign(self, node: ast.AugAssign) -> Any:
-        if not isinstance(node.target, ast.Name) or type(node.op) not in _OPERATIONS:
+        if not isinstance(node.target, ast.Name) or type(node.op) not in _OPERATIONS or is_update(node):
             return self.generic_visit(node)
         old = ast.copy_location(ast.Name(node.target.id, ast.Load()), node.target)
         return ast.copy_location(ast.Assign([node.target], self._operation(node, node.op, old, node.value, "i")), node)

@@ -80,8 +80,9 @@ def _is_value(kind: type) -> bool:
 class Ledger:
     """The function of a round calls `begin`, `goes_on`, `start`, `append`, `leave_early` and `result`."""
 
-    def __init__(self, rounds: range | None) -> None:
-        """`rounds` are the numbers of the rounds, where they may be the places of cells."""
+    def __init__(self, rounds: range | None, counter: str | None) -> None:
+        """`rounds` has their numbers, which may be the places of cells. `counter` is that of a while loop."""
+        self._counter, self._has_counted = counter, Variable("the counter", CellType(), "cell_contents")
         self.round: Any = None  # the program, which gives the variables their roles
         self.index, self._rounds = Unknown(self, None), rounds
         self.results = Account(self, "the results", [], [])  # of a comprehension
@@ -89,6 +90,7 @@ class Ledger:
         self.ignored: set[Channel] = set()  # they get running totals and the like, which have no law
         self.whole_keys: set[Channel] = set()
         self.columns: dict[Account, Variable] = {}
+        self._blanks: dict[Account, Any] = {}  # what each cell of a column holds at first
         self.asked: Asked | None = None
         self.stopped: BaseException | None = None  # in case the user's code catches it
         self._total, self._count, self._mutable, self._left = (
@@ -99,7 +101,12 @@ class Ledger:
     def variables(self) -> list[Variable]:
         """Its own, which belong to the state."""
         asked = [self._total, self._count, self._mutable] if self.asked else []
-        return [*asked, *[self._left] * bool(self.round.carried), *self.columns.values()]
+        return [
+            *asked,
+            *[self._left] * bool(self.round.carried),
+            *[self._has_counted] * bool(self._counter),
+            *self.columns.values(),
+        ]
 
     def begin_step(self) -> None:
         self._events: Counter[Any] = Counter()
@@ -161,11 +168,12 @@ class Ledger:
 
     def begin_round(self) -> None:
         self.round.begin_round()
+        self._has_counted.set(False)
         if self.asked:
             for variable, value in zip(self.variables(), (0, 0, ())):
                 variable.set(value)
         for account, cell in self.columns.items():
-            cell.set(account.first[0])
+            cell.set(self._blanks[account])
 
     def end_round(self) -> None:
         self.round.end_round()
@@ -181,11 +189,22 @@ class Ledger:
         """The cell of this round, in a list that has one for each."""
         if account not in self.columns:
             cells = account.first
-            if np.ndim(cells[:1]) != 1 or self._rounds != range(len(cells)) or len(set(cells)) > 1:
+            if np.ndim(cells[:1]) != 1 or self._rounds != range(len(cells)):
                 self.is_read(None)
             self.columns[account] = Variable(account.name, CellType(), "cell_contents")
+            self._blanks[account] = cells[0] if all(x == cells[0] for x in cells) else self.index.unknown()
             self.revise()
         return self.columns[account]
+
+    def is_counter(self, account: Account) -> bool:
+        return self._counter in (account.name, f"len({account.name})")
+
+    def _note_count(self, channel: Channel, amount: Any) -> None:
+        """A loop that counts more than 1 in a round may pass its bound."""
+        if self.is_counter(channel[0]) and amount != 0:
+            if self._has_counted.get() or amount not in (1, -1):
+                self.stop(NotAlike())
+            self._has_counted.set(True)
 
     def added(self, channel: Channel) -> Any:
         return self._added.get(channel, 0)
@@ -193,7 +212,8 @@ class Ledger:
     def set_sum(self, channel: Channel, amount: Any) -> None:
         if amount is not (before := self.added(channel)):
             self._added[channel] = amount
-            self._post(channel, SUM, change := amount - before, [type(change)])
+            self._note_count(channel, change := amount - before)
+            self._post(channel, SUM, change, [type(change)])
 
     def add_item(self, channel: Channel, item: Any) -> None:
         parts = [item] if type(item) in ATOMS else _parts(item)
@@ -205,6 +225,7 @@ class Ledger:
         if any(issubclass(type(part), Unknown) or self.round.outlasts(part) for part in parts):
             self.ignored.add(channel)
             self._unask(channel)
+        self._note_count(channel, 1)
         self._events[channel, COUNT] += 1
         self._post(channel, COUNT, item, list(map(type, parts)))
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from gameprob.programs.rewriting.source import FUTURE_FLAGS, TREES, codes_in
 
-__all__ = ["Loop", "Scope", "assigned", "mentioned", "round_function"]
+__all__ = ["Loop", "Scope", "assigned", "in_scope", "is_update", "mentioned", "round_function"]
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _ROUND = """
@@ -37,6 +37,8 @@ class Loop:
     counter: str | None = None  # what a while loop counts its rounds in, as text
     own: set[str] = field(default_factory=set)  # the names that belong to a comprehension
     steady: set[str] = field(default_factory=set)  # the others of its names that no draw bears on
+    is_counted: bool = False  # no draw bears on how many rounds it has
+    doubt: Any = None  # for when it has no answer
     starts: set[str] = field(default_factory=set)  # the names that are steady but for what the loop does
 
     @property
@@ -83,18 +85,18 @@ class Scope:
             return None
 
 
-def _in_scope(node: Any) -> Iterator[Any]:
+def in_scope(node: Any) -> Iterator[Any]:
     """It and its parts, but for what belongs to an inner scope."""
     yield node
     if not isinstance(node, _SCOPES):
         for part in ast.iter_child_nodes(node):
             if not (isinstance(node, ast.comprehension) and part is node.target):
-                yield from _in_scope(part)
+                yield from in_scope(part)
 
 
 def assigned(nodes: list[Any]) -> set[str]:
     names = set()
-    for part in (part for node in nodes for part in _in_scope(node)):
+    for part in (part for node in nodes for part in in_scope(node)):
         if isinstance(part, ast.Name) and not isinstance(part.ctx, ast.Load):
             names.add(part.id)
         elif isinstance(part, ast.alias):
@@ -106,6 +108,17 @@ def assigned(nodes: list[Any]) -> set[str]:
 
 def mentioned(nodes: list[Any]) -> set[str]:
     return {part.id for node in nodes for part in ast.walk(node) if isinstance(part, ast.Name)} | assigned(nodes)
+
+
+def is_update(node: Any) -> bool:
+    """Whether it adds to its target, or takes from it."""
+    if isinstance(node, ast.AugAssign):
+        return isinstance(node.op, ast.Add | ast.Sub)
+    if not (isinstance(node, ast.Assign) and isinstance(getattr(node.value, "op", None), ast.Add | ast.Sub)):
+        return False
+    target = node.targets[0]
+    texts = {ast.unparse(part) for part in ast.walk(node.value) if isinstance(part, ast.expr)}
+    return ast.unparse(target.value if isinstance(target, ast.Subscript) else target) in texts
 
 
 class _Moved(ast.NodeTransformer):

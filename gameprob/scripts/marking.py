@@ -1,37 +1,50 @@
 """Marks the tallies of a loop that has been played, so that what the script makes of them can be followed."""
 
 import operator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from gameprob.errors import GameProbError
 from gameprob.scripts.estimates import Estimate, combined
 from gameprob.scripts.findings import name_of
 from gameprob.scripts.functions import MOST_CELLS, Functions
-from gameprob.scripts.marks import NUMBERS, Counts, Marks, Vector
-from gameprob.scripts.recorders import Account, Channel
+from gameprob.scripts.marks import MOST_MARKED, Counts, Marks, Vector, fresh
+from gameprob.scripts.recorders import NUMBERS, Account, Channel
 from gameprob.scripts.results import Results, tally_of
 from gameprob.scripts.trials import Trials
 from gameprob.scripts.values import of_number
 
-__all__ = ["mark_tallies"]
+__all__ = ["mark_tallies", "starts_of"]
 
 
-def mark_tallies(trials: Trials, marks: Marks) -> None:
+def starts_of(trials: Trials, marks: Marks) -> dict[Account, Any]:
+    """What each tally means before the loop, if earlier rounds have marked it. Then it means nothing for a while."""
+    starts = {}
+    for account in trials.round.tallies:
+        if id(value := trials.in_script(account).get()) in marks.by_id:
+            starts[account] = marks.meaning(value)
+        if type(value) not in NUMBERS:
+            marks.forget(value)
+    return starts
+
+
+def mark_tallies(trials: Trials, starts: dict[Account, Any], marks: Marks) -> None:
     for account in trials.round.tallies:
         variable = trials.in_script(account)
-        if type(account.first) in NUMBERS:
-            if (estimate := _sum(trials, account, marks)) is not None:
-                variable.set(marks.marked(variable.get(), estimate))
-        else:
-            _Marker(trials, marks).mark((account, ()), account.first, variable.get())
+        with suppress(GameProbError):
+            if type(account.first) in NUMBERS:
+                variable.set(marks.marked(fresh(variable.get()), _sum(trials, account, starts)))
+            elif account not in starts:
+                _Marker(trials, marks).mark((account, ()), account.first, variable.get())
 
 
-def _sum(trials: Trials, account: Account, marks: Marks) -> Estimate | None:
+def _sum(trials: Trials, account: Account, starts: dict[Account, Any]) -> Estimate | None:
     """What it started from must be known too."""
     estimate = tally_of(trials, trials.rate((account, ())))
-    if (first := marks.meaning(account.first)) is not None:
-        return combined(operator.add, first, estimate)
+    if account in starts:
+        return starts[account] and combined(operator.add, starts[account], estimate)  # type: ignore[no-any-return]
     if account.first == 0:
         return estimate
     is_known = account.name.rpartition(".")[2] in trials.loop.starts
@@ -61,7 +74,7 @@ class _Marker:
     def mark(self, channel: Channel, first: Any, last: Any) -> None:
         trials, marks, (account, path) = self._trials, self._marks, channel
         use = account.uses.get(path)
-        if channel in trials.ledger.ignored or use is None:
+        if channel in trials.ledger.ignored or use is None or id(last) in marks.by_id:
             return
         if use == "round" or (use == "append" and not first):
             marks.marked(last, Results(trials, channel, is_array=type(last) is np.ndarray))
@@ -72,7 +85,7 @@ class _Marker:
             if last.ndim == 1 and len(last) <= MOST_CELLS:
                 cells = [self._cell((account, (*path, k)), first[k]) for k in range(len(last))]
                 marks.marked(last, Vector(cells, self._total(channel, first)))
-        elif use == "key" and len(last) <= 25 * MOST_CELLS:
+        elif use == "key" and len(last) <= MOST_MARKED:
             self._mark_each(channel, first, last)
 
     def _mark_each(self, channel: Channel, first: Any, last: Any) -> None:
@@ -85,5 +98,5 @@ class _Marker:
                 self.mark(inner, start, value)
             elif (estimate := self._cell(inner, start)) is not None:
                 last[key] = self._marks.marked(value, estimate)
-        if (total := self._total(channel, first)) is not None:
-            self._marks.marked(last, Counts(total) if isinstance(last, dict) else Vector([], total))
+        total = self._total(channel, first)
+        self._marks.marked(last, Counts(total) if isinstance(last, dict) else Vector([], total))

@@ -3,18 +3,19 @@
 import sys
 from collections import Counter
 from collections.abc import Callable
-from fractions import Fraction
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gameprob.programs.forms import fields_of
+from gameprob.replay.reach import ATOMS
 from gameprob.scripts.estimates import Estimate
+from gameprob.scripts.recorders import NUMBERS, SmallInt
 
-__all__ = ["NUMBERS", "Counts", "Marks", "Vector", "fresh"]
+__all__ = ["MOST_MARKED", "Counts", "Marks", "Vector", "fresh", "plain"]
 
-# Python shares its small integers, so one of those cannot be told from a constant.
-_Small: Any = type("int", (int,), {"__module__": "builtins", "__slots__": (), "__reduce__": lambda x: (int, (+x,))})
-NUMBERS = (int, _Small, float, np.int64, np.float64, Fraction)
+MOST_MARKED = 1_000  # cells of one container
 
 
 class Vector(NamedTuple):
@@ -27,14 +28,19 @@ class Vector(NamedTuple):
 class Counts(NamedTuple):
     """A list or a dict of counts, each of which has its own mark. `total` takes in the keys that never came up."""
 
-    total: Estimate
+    total: Estimate | None
 
 
 def fresh(value: Any) -> Any:
     """An equal number that is no other object."""
-    if type(value) in (int, _Small):
-        return _Small(value) if -6 < value < 257 else value + 1 - 1
+    if type(value) in (int, SmallInt):
+        return SmallInt(value) if -6 < value < 257 else value + 1 - 1
     return value * 1 if type(value) in NUMBERS else value
+
+
+def plain(value: Any) -> Any:
+    """As it would be under Python."""
+    return +value if type(value) is SmallInt else value
 
 
 def _contents(value: Any) -> Any:
@@ -75,13 +81,22 @@ class Marks:
             self._forget_unused()
         return value
 
+    def forget(self, value: Any, depth: int = 3) -> None:
+        """It, and all that it holds, has no known value now. The mark stays, to say that draws bear on it."""
+        if (mark := self.by_id.get(id(value))) is not None:
+            self.by_id[id(value)] = mark._replace(meaning=None)
+        if depth and type(value) not in ATOMS and not callable(value) and type(value) is not ModuleType:
+            held = value if isinstance(value, list | tuple | dict) else fields_of(value)
+            for part in (held.values() if isinstance(held, dict) else held) if len(held) <= MOST_MARKED else ():
+                self.forget(part, depth - 1)
+
     def _forget_unused(self) -> None:
         self.by_id = {key: mark for key, mark in self.by_id.items() if sys.getrefcount(mark.value) > 2}
         self._due = 2 * len(self.by_id) + 100
 
     def meaning(self, value: Any, function: Callable[..., Any] | None = None) -> Any:
         """None if it has none, or has changed since. For `len`, only its size must be the same."""
-        if (mark := self.by_id.get(id(value))) is None:
+        if (mark := self.by_id.get(id(value))) is None or mark.meaning is None:
             return None
         is_same = len(value) == mark.size if function is len and mark.size else _contents(value) == mark.contents
         return mark.meaning if is_same else None

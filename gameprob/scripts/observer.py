@@ -9,18 +9,19 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from types import BuiltinMethodType, MethodType
+from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 
+from gameprob.replay.reach import ATOMS
 from gameprob.scripts.estimates import Estimate
 from gameprob.scripts.findings import Finding
 from gameprob.scripts.functions import METHODS, MOST_CELLS, NAMES, Constant, Functions
-from gameprob.scripts.instrumenting import Instrumenter, Site
+from gameprob.scripts.instrumenting import OBSERVER, Instrumenter, Site
 from gameprob.scripts.ledger import Dismissed
 from gameprob.scripts.loops import Loop, Scope, mentioned
-from gameprob.scripts.marks import Marks, Vector
+from gameprob.scripts.marks import Marks, Vector, fresh, plain
 from gameprob.scripts.results import Results
 from gameprob.scripts.session import Session
 
@@ -45,12 +46,26 @@ def _view(loop: Loop, scope: Scope) -> Callable[[Any], list[Any]] | None:
     return eval(compile(ast.fix_missing_locations(tree), "<view>", "eval"), values | {"__builtins__": builtins})  # type: ignore[no-any-return]
 
 
+def _call(function: Any, /, *arguments: Any, **options: Any) -> Any:
+    return function(*arguments, **options)
+
+
+class _Indexed:
+    def __init__(self, array: Any, item: Callable[[Any, Any], Any]) -> None:
+        self._array, self._item = array, item
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._item(self._array, key)
+
+
 class Observer:
     def __init__(self, instrumented: Instrumenter, session: Session, marks: Marks) -> None:
         self._loops, self._sites, self._session = instrumented.loops, instrumented.sites, session
+        self._doubts, self._file = instrumented.doubts, session.file
         self._marks, self._functions = marks, Functions(marks)
         self._home, self._waiting = (os.getpid(), threading.get_ident()), threading.local()
         self._results: Results | None = None  # of the comprehension that is about to run
+        self._callers: dict[int, Callable[..., Any]] = {}
         self._shown: set[Any] = set()
 
     def _is_active(self) -> bool:
@@ -93,6 +108,38 @@ class Observer:
         self._session.end(sys._getframe(1 + (value is None)), value)
         return value
 
+    def doubt(self, number: int) -> None:
+        if self._marks.by_id and self._is_active():
+            with suppress(Exception):
+                self._session.doubt(self._doubts[number], sys._getframe(1))
+
+    def unmarked(self, value: Any) -> Any:
+        """For one that luck may have picked."""
+        if type(value) is tuple and any(id(part) in self._marks.by_id for part in value):
+            return tuple(map(self.unmarked, value))
+        if id(value) not in self._marks.by_id or type(self._marks.meaning(value, len)) is not Estimate:
+            return value
+        return self._marks.marked(fresh(value), None)
+
+    def indexed(self, value: Any) -> Any:
+        if type(value) is np.ndarray and id(value) in self._marks.by_id and len(value) <= MOST_CELLS:
+            return _Indexed(value, self._item)
+        return value
+
+    def _item(self, array: Any, key: Any) -> Any:
+        result = array[key]
+        with suppress(Exception):
+            if type(vector := self._marks.meaning(array)) is Vector and self._is_active():
+                return self._functions.item(result, vector, key)
+        return result
+
+    def _at(self, site: Site) -> Callable[..., Any]:
+        """A function that makes a call as if from the script's line, so that a warning names that."""
+        if site.line not in self._callers:
+            code = _call.__code__.replace(co_filename=self._file, co_firstlineno=site.line - 1, co_name=OBSERVER)
+            self._callers[site.line] = FunctionType(code, vars(sys.modules["__main__"]))
+        return self._callers[site.line]
+
     def _operands(self, site: Site, values: Any, function: Any = None) -> list[Any]:
         found = []
         for value, text, is_steady in zip(values, site.texts, site.are_steady):
@@ -105,9 +152,10 @@ class Observer:
         if type(left) is str and site.operation is operator.mod:
             self._show_all(site._replace(texts=site.texts[1:]), right if type(right) is tuple else [right])
         if (id(left) not in marked and id(right) not in marked) or not self._is_active():
-            return site.in_place(left, right)
+            is_simple = type(left) in ATOMS and type(right) in ATOMS
+            return site.in_place(left, right) if is_simple else self._at(site)(site.in_place, left, right)
         operands = self._operands(site, (left, right))
-        result = site.in_place(left, right)
+        result = self._at(site)(site.in_place, plain(left), plain(right))
         with suppress(Exception, Dismissed):
             return self._functions.operated(site.operation, result, *operands)
         return result
@@ -124,6 +172,8 @@ class Observer:
         site, owner = self._sites[number], function.__self__ if type(function) in _BOUND else None
         if any(function is x for x in _SHOWING) or (type(owner) is str and function.__name__ == "format"):
             return partial(self._showing, site, function)
+        if function is type and len(site.texts) == 1:
+            return lambda value: type(plain(value))
         if id(function) in NAMES:
             return partial(self._call, site, NAMES[id(function)], function, ())
         if id(owner) in self._marks.by_id and getattr(function, "__name__", None) in METHODS:
@@ -131,7 +181,7 @@ class Observer:
         return function
 
     def _call(self, site: Site, name: str, function: Any, owner: Any, /, *arguments: Any, **options: Any) -> Any:
-        result = function(*arguments, **options)
+        result = self._at(site)(function, *map(plain, arguments) if name != "extreme" else arguments, **options)
         if not self._is_active() or (
             name != "extreme" and not any(id(x) in self._marks.by_id for x in (*owner, *arguments))
         ):
@@ -175,9 +225,7 @@ class Observer:
         if (key := (line, text, estimate.sources, estimate.value)) not in self._shown:
             self._shown.add(key)
             places = list({id(trials): trials.place for trials, _ in estimate.sources}.values())
-            cells = sorted({name for _, name in estimate.sources if name and name not in text})
-            quantity = f"mean of {text}" if estimate.rounds else text
-            finding = Finding(
-                line, quantity, places, estimate.value, number, ", ".join(cells[:3]) + ", ..." * (len(cells) > 3)
-            )
-            self._session.findings.printed.append(finding)
+            cells = sorted({name for _, name in estimate.sources if name and name not in (text, estimate.cell)})
+            quantity = f"mean of {estimate.cell or text}" if estimate.rounds else text
+            cell = ", ".join(cells[:3]) + ", ..." * (len(cells) > 3)
+            self._session.findings.printed.append(Finding(line, quantity, places, estimate.value, number, cell))

@@ -19,9 +19,11 @@ from gameprob.programs.states.tallies import INTEGERS, Tally, is_amount
 from gameprob.replay.reach import ATOMS
 from gameprob.replay.reals import Real
 
-__all__ = ["ANY_KEY", "COUNTS", "Account", "Cells", "Channel", "Sum", "Unknown", "exactly"]
+__all__ = ["ANY_KEY", "NUMBERS", "Account", "Cells", "Channel", "SmallInt", "Sum", "Unknown", "exactly"]
 
-COUNTS = (int, float, np.int64, np.float64, Fraction)  # the types of a number that may be a tally
+# Python shares its small integers, so a tally that is one is made of this class, to be told from a constant.
+SmallInt: Any = type("int", (int,), {"__module__": "builtins", "__slots__": (), "__reduce__": lambda x: (int, (+x,))})
+NUMBERS = (int, SmallInt, float, np.int64, np.float64, Fraction)  # that may be tallies
 ANY_KEY: Any = type("AnyKey", (), {})  # in a path, for keys that have no bound
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "pow")
 
@@ -64,7 +66,7 @@ def exactly(amount: Any) -> Any:
     if issubclass(type(amount), float):
         exact = read_float(amount)
         return int(exact.p) if exact.q == 1 else Fraction(int(exact.p), int(exact.q))
-    return int(amount) if issubclass(type(amount), bool | np.bool_ | np.integer) else amount
+    return int(amount) if issubclass(type(amount), int | np.bool_ | np.integer) else amount
 
 
 def _thaw(thawer: Thawer, make: Callable[..., Any], *arguments: Any) -> Any:
@@ -136,7 +138,7 @@ def _thaw_sum(thawer: Thawer, channel: Channel, amount: Form) -> Sum:
 def _is_blank(value: Any) -> bool:
     if isinstance(value, list | dict):
         return all(map(_is_blank, value.values() if isinstance(value, dict) else value))
-    return type(value) in COUNTS and value == 0
+    return type(value) in NUMBERS and value == 0
 
 
 class Cells(StandIn):
@@ -180,7 +182,7 @@ class Cells(StandIn):
         elif not _is_blank(entry := default):
             self.give_up()
         self._account.held.setdefault(path, entry)
-        if type(entry) in COUNTS:
+        if type(entry) in NUMBERS:
             return Sum((self._account, path), self._account.books.added((self._account, path)))
         if type(entry) in (list, dict, Counter, defaultdict, np.ndarray):
             return Cells((self._account, path))
@@ -202,7 +204,7 @@ class Cells(StandIn):
 
     def get(self, key: Any, default: Any = None) -> Any:
         self._used_by("key", dict)
-        return self._entry(self._path(key), default if type(default) in COUNTS else None)
+        return self._entry(self._path(key), default if type(default) in NUMBERS else None)
 
     def setdefault(self, key: Any, default: Any = None) -> Any:
         self._used_by("key", dict)

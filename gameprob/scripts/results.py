@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy
 
-from gameprob.errors import UndefinedError
+from gameprob.errors import UndefinedError, brief
 from gameprob.scripts.estimates import Estimate
 from gameprob.scripts.ledger import as_amount
 from gameprob.scripts.recorders import Channel
@@ -17,8 +17,9 @@ __all__ = ["Results", "tally_of"]
 
 
 def tally_of(trials: Trials, rate: Value, name: str = "") -> Estimate:
-    """A long run's start bears on its mean, though not on its limit."""
-    return Estimate(rate * trials.rounds, frozenset({(trials, name)}), trials.rounds, not trials.round.carried)
+    """A long run's start bears on its mean, though not on its limit. So may draws that set the number of rounds."""
+    is_mean = trials.loop.is_counted and not trials.round.carried
+    return Estimate(rate * trials.rounds, frozenset({(trials, name)}), trials.rounds, is_mean, cell=name)
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,16 @@ class Results:
     channel: Channel
     view: Callable[[Any], list[Any]] | None = None
     is_array: bool = False
+    has_all: bool = True  # the view gives one for each
 
-    def mapped(self, view: Callable[[Any], list[Any]], *, is_array: bool = False) -> "Results":
+    def each(self, function: Callable[[Any], Any]) -> "Results":
+        """An array, with the function of each item."""
+        return replace(self.mapped(lambda item: [function(item)]), is_array=True, has_all=self.has_all)
+
+    def mapped(self, view: Callable[[Any], list[Any]]) -> "Results":
         first = self.view
         both = view if first is None else lambda item: [last for own in first(item) for last in view(own)]
-        return replace(self, view=both, is_array=is_array)
+        return replace(self, view=both, is_array=False, has_all=False)
 
     def _rate(self, amount: Callable[[Any], Any]) -> Value:
         if (view := self.view) is None:
@@ -41,7 +47,7 @@ class Results:
         return self.trials.rate(self.channel, lambda item: sum(map(amount, view(item))))
 
     def _count(self) -> Value:
-        return self.trials.count(self.channel) if self.view is None or self.is_array else self._rate(lambda _: 1)
+        return self.trials.count(self.channel) if self.has_all else self._rate(lambda _: 1)
 
     def _settled(self, value: Value) -> Estimate:
         return Estimate(value, frozenset({(self.trials, "")}))
@@ -63,7 +69,7 @@ class Results:
         return tally_of(self.trials, self._rate(as_amount))
 
     def count(self, wanted: Any) -> Estimate:
-        total, name = self._total(), repr(self.trials.round.original(wanted))
+        total, name = self._total(), f"count of {brief(self.trials.round.original(wanted))}"
         if total is not None and not self.trials.loop.counter:
             return tally_of(self.trials, total.pmf(of_number(as_amount(wanted))), name)
         return tally_of(self.trials, self._rate(lambda item: int(bool(item == wanted))), name)

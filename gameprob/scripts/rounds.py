@@ -21,7 +21,7 @@ from gameprob.programs.states.piles import Deck
 from gameprob.programs.surroundings import CONTAINERS
 from gameprob.replay.reach import code_facts
 from gameprob.scripts.ledger import Dismissed, Ledger
-from gameprob.scripts.recorders import COUNTS, Account, Cells, Sum
+from gameprob.scripts.recorders import NUMBERS, Account, Cells, Sum
 
 __all__ = ["Round"]
 
@@ -101,14 +101,20 @@ class Round(Program):
         super().restore()
         self._set_up()
 
+    def _roles(self) -> set[Place]:
+        return set(map(_place, [*self.scratch, *(variable for tally in self.tallies for variable in tally.variables)]))
+
+    def constants(self) -> dict[str, Any]:
+        """What the variables hold that no round changes."""
+        roles = self._roles()
+        return {variable.name: value for variable, value in self._inputs if _place(variable) not in roles}
+
     def resume(self) -> bool:
         """Make ready for another question, now that the script has gone on. False if the round has changed."""
-        roles = {_place(variable) for variable in self.scratch}
-        roles |= {_place(variable) for tally in self.tallies for variable in tally.variables}
         changed = [variable for variable, value in self._inputs if variable.get() is not value]
         changes = self._first.changes()
         changed += [change.variable for change in changes if change.variable]
-        if any(change.variable is None for change in changes) or not roles.issuperset(map(_place, changed)):
+        if any(change.variable is None for change in changes) or not self._roles().issuperset(map(_place, changed)):
             return False
         self._set_up()
         return True
@@ -129,7 +135,7 @@ class Round(Program):
         values = [(variable, variable.get()) for tally in self.tallies for variable in tally.variables]
         try:
             for tally in self.tallies:
-                recorder = Sum((tally, ()), 0) if type(tally.first) in COUNTS else Cells((tally, ()))
+                recorder = Sum((tally, ()), 0) if type(tally.first) in NUMBERS else Cells((tally, ()))
                 for variable in tally.variables:
                     variable.set(recorder)
             return super().run(function, *arguments)
@@ -257,7 +263,7 @@ class Round(Program):
         variable = change.variable
         if variable is None:
             self.record(change.container, is_deck=change.is_mild and size == len(change.container))
-        elif type(value := variable.get()) in COUNTS:
+        elif type(value := variable.get()) in NUMBERS:
             self.tallies.append(Account(self.ledger, variable.name, [variable], value))
         elif self.may_be_scratch(variable) and id(value) not in self._replaced:
             self._unset[_place(variable)] = variable

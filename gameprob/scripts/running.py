@@ -5,8 +5,7 @@ import builtins
 import os
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from copy import deepcopy
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -42,7 +41,7 @@ def _without_ours(error: BaseException | None, seen: set[int]) -> None:
     error.__traceback__ = None
     for entry in reversed(entries):
         module = str(entry.tb_frame.f_globals.get("__name__"))
-        if not module.startswith(f"{package_of(__name__)}.scripts."):
+        if not module.startswith(f"{package_of(__name__)}.scripts.") and entry.tb_frame.f_code.co_name != OBSERVER:
             error.__traceback__ = TracebackType(error.__traceback__, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
     for other in (error.__cause__, error.__context__):
         _without_ours(other, seen | {id(error)})
@@ -62,21 +61,14 @@ def _status_of(error: BaseException) -> int:
     return FAILED
 
 
-@contextmanager
-def _as_main(path: str, arguments: list[str], observer: Observer) -> Iterator[dict[str, Any]]:
-    module = ModuleType("__main__")
+def _as_main(path: str, arguments: list[str], observer: Observer) -> dict[str, Any]:
+    """It stays so, for the script's threads and for what it does at exit."""
+    module = sys.modules["__main__"] = ModuleType("__main__")
     loader = SourceFileLoader("__main__", path)
     vars(module).update(__file__=path, __cached__=None, __loader__=loader, __annotations__={}, __builtins__=builtins)
-    before = sys.modules["__main__"], sys.argv, sys.path, sys.stdout, sys.stderr
-    sys.modules["__main__"], sys.argv = module, arguments
-    sys.path = [os.path.dirname(os.path.realpath(path)), *sys.path[1:]]
+    sys.argv, sys.path = arguments, [os.path.dirname(os.path.realpath(path)), *sys.path[1:]]
     setattr(builtins, OBSERVER, observer)
-    directory = os.getcwd()
-    try:
-        yield vars(module)
-    finally:
-        sys.modules["__main__"], sys.argv, sys.path, sys.stdout, sys.stderr = before
-        os.chdir(directory)
+    return vars(module)
 
 
 def run_script(name: str, arguments: Sequence[str], *, line: int | None = None, digits: int | None = None) -> Run:
@@ -96,9 +88,12 @@ def run_script(name: str, arguments: Sequence[str], *, line: int | None = None, 
         instrumented = Instrumenter(deepcopy(tree))
         code = compile(instrumented.tree, path, "exec", dont_inherit=True)
     session = Session(tree, (written, code), digits, marks := Marks(), line)
-    with _as_main(path, [name, *arguments], Observer(instrumented, session, marks)) as namespace:
-        try:
-            exec(code, namespace)
-        except BaseException as error:
-            return Run(_status_of(error), session.findings)
+    namespace = _as_main(path, [name, *arguments], Observer(instrumented, session, marks))
+    streams = sys.stdout, sys.stderr
+    try:
+        exec(code, namespace)
+    except BaseException as error:
+        return Run(_status_of(error), session.findings)
+    finally:
+        sys.stdout, sys.stderr = streams
     return Run(0, session.findings)

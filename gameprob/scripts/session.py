@@ -4,7 +4,7 @@ import ast
 import gc
 import inspect
 import warnings
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum
@@ -16,13 +16,16 @@ import numpy as np
 from gameprob import limits
 from gameprob.errors import GameProbError, TooLargeError, brief
 from gameprob.programs.rewriting.source import codes_in
+from gameprob.programs.snapshot import Variable
 from gameprob.replay.reach import ATOMS
+from gameprob.scripts.branches import Doubt
 from gameprob.scripts.findings import Findings, Refusal, Tallied, tallied
 from gameprob.scripts.ledger import Dismissed, NotAlike
 from gameprob.scripts.loops import Loop, Scope, assigned, mentioned
-from gameprob.scripts.marking import mark_tallies
-from gameprob.scripts.marks import Marks
+from gameprob.scripts.marking import mark_tallies, starts_of
+from gameprob.scripts.marks import Marks, plain
 from gameprob.scripts.results import Results
+from gameprob.scripts.steady import Steadiness
 from gameprob.scripts.trials import Place, Trials
 
 __all__ = ["LEAST_ROUNDS", "Session"]
@@ -60,7 +63,7 @@ class Session:
         written = {(code.co_qualname, code.co_firstlineno, code.co_freevars): code for code in codes_in(codes[0])}
         run = (x for x in codes_in(codes[1]) if x.co_name.isidentifier())
         self._codes = {id(x): (x, written.get((x.co_qualname, x.co_firstlineno, x.co_freevars), x)) for x in run}
-        self._file, self._swapped = codes[0].co_filename, list[tuple[FunctionType, CodeType]]()
+        self.file, self._swapped = codes[0].co_filename, list[tuple[FunctionType, CodeType]]()
         self._enclosing = [
             x for x in ast.walk(tree) if isinstance(x, ast.For | ast.While | ast.ListComp | ast.DictComp)
         ]
@@ -70,7 +73,10 @@ class Session:
         self._frame: FrameType | None = None  # in which a loop is being played
         self._trials: Trials | None = None
         self._rows: list[Tallied] = []
+        self._starts: dict[Any, Any] = {}
         self._made: Any = None
+        self._tallies: dict[str, Variable] = {}  # the latest of each name
+        self._drawn = Steadiness(tree).drawn
 
     def _as_written(self) -> None:
         """Give each of the script's functions the code that the user wrote."""
@@ -101,7 +107,7 @@ class Session:
 
     def _place(self, loop: Loop, rounds: int, frame: FrameType) -> Place:
         place = Place(loop.line, rounds)
-        for own in [x for x in _stack(frame) if x.f_code.co_filename == self._file][::-1]:
+        for own in [x for x in _stack(frame) if x.f_code.co_filename == self.file][::-1]:
             line, values = loop.line if own is frame else own.f_lineno, own.f_globals | own.f_locals
             for node in self._enclosing:
                 is_other = (node.lineno, node.col_offset) != (loop.node.lineno, loop.node.col_offset)
@@ -132,13 +138,15 @@ class Session:
                 rounds = items()
             except Exception:
                 rounds = 0
-        if not isinstance(rounds, int | float) or not LEAST_ROUNDS <= abs(rounds) < 10**15 or rounds % 1:
+        if not isinstance(rounds, int | float) or not LEAST_ROUNDS <= rounds < 10**15 or rounds % 1:
             return False
         if self._failures[loop] >= TRIES and not any(x.place.line == loop.line for x in self.findings.refusals):
             return False
-        trials = Trials(loop, self._place(loop, int(abs(rounds)), frame), self._digits, self._solving)
+        trials = Trials(loop, self._place(loop, int(rounds), frame), self._digits, self._solving)
         if not self._solve(trials, Scope.of(names), numbers):
             return False
+        if self._trials is None:
+            self.doubt(loop.doubt, frame)
         self._frame = frame
         self._as_written()
         return True
@@ -166,7 +174,8 @@ class Session:
         if reason is not None:
             findings.refusals.append(Refusal(trials.place, reason))
             return True
-        self._trials = trials
+        self._trials, self._starts = trials, starts_of(trials, self._marks)
+        trials.place.variables |= self._given(trials)
         findings.tallies += [row.finding for row in self._rows]
         findings.long_runs += [trials.place] * bool(trials.round.carried)
         head = loop.node.test if loop.counter else getattr(loop.node, "generators", [loop.node])[0].iter
@@ -174,6 +183,19 @@ class Session:
             if isinstance(part, ast.Name | ast.Attribute) and scope.value(part) is not None:
                 self._sizes.add((ast.unparse(part), trials.rounds))
         return True
+
+    def _given(self, trials: Trials) -> dict[str, Any]:
+        """The variables that the rounds read, and that earlier draws have set."""
+        found = trials.round.constants().items()
+        labels = {name: _label(plain(x)) for name, x in found if name in self._drawn or id(x) in self._marks.by_id}
+        return {name: "as drawn" if label is ... else label for name, label in labels.items()}
+
+    def doubt(self, doubt: Doubt, frame: FrameType) -> None:
+        values = ChainMap(frame.f_locals, frame.f_globals)
+        for value in [values.get(name) for name in doubt.variables | doubt.tallies]:
+            self._marks.forget(value)
+        for name in doubt.tallies & self._tallies.keys():
+            self._marks.forget(self._tallies[name].get())
 
     def results(self) -> Results | None:
         """Of the comprehension that has just been solved."""
@@ -203,7 +225,8 @@ class Session:
                 else:
                     row.compare_results(made if type(made) is list else value, self._marks.meaning(value))
         with suppress(Exception, Dismissed):
-            mark_tallies(trials, self._marks)
+            mark_tallies(trials, self._starts, self._marks)
+        self._tallies |= {x.name.rpartition(".")[2]: trials.in_script(x) for x in trials.round.tallies}
 
 
 def _stack(frame: FrameType | None) -> Iterator[FrameType]:

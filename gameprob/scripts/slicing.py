@@ -44,7 +44,7 @@ class _Slicer(ast.NodeTransformer):
         return all(_is_pure(part, self._hidden) for part in parts)
 
     def visit(self, node: Any) -> Any:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.expr):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.expr | ast.Try | ast.With):  # an error may steer these
             return node
         if self._is_idle(node):
             return ast.copy_location(ast.Pass(), node)

@@ -107,7 +107,7 @@ class Trials:
                 local -= unset
 
     def _solve(self, body: list[ast.stmt], scope: Scope, local: set[str], numbers: range | None) -> None:
-        self.ledger = ledger = Ledger(numbers)
+        self.ledger = ledger = Ledger(numbers, self.loop.counter)
         function = round_function(self.loop, body, scope, local, ledger)
         if name := outside_name(Surroundings([function])):
             raise Dismissed(f"its rounds use {name}, which cannot safely be run many times over. Move that out of it.")
@@ -146,7 +146,7 @@ class Trials:
         """A while loop is one of trials if it only counts them, or counts those that it keeps."""
         if (text := self.loop.counter) is None:
             return
-        self.counter = next((x for x in self.round.tallies if text in (x.name, f"len({x.name})")), None)
+        self.counter = next(filter(self.ledger.is_counter, self.round.tallies), None)
         event = (self.counter, ()), COUNT if text.startswith("len(") else SUM
         amounts = {dict(events).get(event, 0) for events in self.law.steps}
         if amounts not in ({1}, {0, 1}, {-1}, {0, -1}):

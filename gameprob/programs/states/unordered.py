@@ -31,7 +31,7 @@ def spelling(item: Any) -> str:
     if issubclass(type(item), Undecided):
         return item.spelling()  # type: ignore[no-any-return]
     if isinstance(item, Enum):
-        return f"{type(item).__qualname__}.{item._name_}"
+        return f"{type(item).__qualname__}.{item.name}"
     return repr(tuple(map(spelling, item)) if isinstance(item, tuple) else item)
 
 
