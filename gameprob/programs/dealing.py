@@ -1,7 +1,8 @@
 """What the machine does in place of a shuffle, a sample, or a call that makes many draws, so that states stay few."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from operator import attrgetter
 from types import MethodType
 from typing import Any, Protocol
@@ -20,6 +21,7 @@ from gameprob.programs.surroundings import SETS_ATTRIBUTE, Surroundings, instruc
 __all__ = ["Dealer"]
 
 FEW_ORDERS = 100  # a shuffle or a sample that has no more is drawn at once
+_MAKERS = ("__init__", "__post_init__")
 _SHUFFLES = (PythonRandom.shuffle, NumpyGenerator.shuffle, NumpyRandomState.shuffle)
 
 
@@ -34,6 +36,14 @@ class Host(Protocol):
     def call(self, routine: Any, function: Any, /, *arguments: Any) -> Any: ...
     def replace(self, items: Any, stand_in: StandIn) -> None: ...
     def is_outside(self, value: Any) -> bool: ...
+
+
+def _stored_by(function: Any) -> Iterator[str]:
+    """The attributes that it may set, but for those of an object that it is making."""
+    own = function.__code__.co_varnames[:1] if function.__name__ in _MAKERS else ()
+    for (_, loaded), (operation, name) in pairwise(instructions(function.__code__)):
+        if operation in SETS_ATTRIBUTE and (loaded[-1] if type(loaded) is tuple and loaded else loaded) not in own:
+            yield name
 
 
 def _unlike(draw: Callable[..., Any], population: Any, count: int) -> list[Any]:
@@ -51,10 +61,8 @@ class Dealer:
         self._host, self._draws = host, draws
         self._plans: dict[int, tuple[Plan, Partition]] = {}
         self._loops: dict[tuple[int, Any], Routine] = {}
-        makers = ("__init__", "__post_init__")
-        steps = [x for own in surroundings.functions if own.__name__ not in makers for x in instructions(own.__code__)]
-        self._stored = {name for operation, name in steps if operation in SETS_ATTRIBUTE}
-        self._may_set_any = not surroundings.names.isdisjoint({"setattr", "vars", "__dict__", "__setattr__", *makers})
+        self._stored = {name for function in surroundings.functions for name in _stored_by(function)}
+        self._may_set_any = not surroundings.names.isdisjoint({"setattr", "vars", "__dict__", "__setattr__", *_MAKERS})
 
     def substitute(self, label: int, function: Any, inner: Any) -> Callable[..., Any] | None:
         """For a call that comes to the function `inner`."""

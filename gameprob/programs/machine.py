@@ -16,6 +16,7 @@ from gameprob.programs.forms import UNSET, held
 from gameprob.programs.freezing import CannotFreeze
 from gameprob.programs.numpy_generators import NumpyGenerator
 from gameprob.programs.program import EXCLUDED, NO_EVENTS, Events, Program, played
+from gameprob.programs.rewriting.expressions import PURE_METHODS
 from gameprob.programs.rewriting.source import NotRewritable
 from gameprob.programs.stack import Frame, Routines, Unfrozen
 from gameprob.programs.states.freezer import StateFreezer, StateThawer
@@ -73,6 +74,7 @@ class Machine(Helpers):
         self._played = self.routines.unlisted(played)
         values = [value for _, value in surroundings.objects.values()]
         self._outside = {id(value): held(value) for value in [*values, *program.generators, EXCLUDED]}
+        self.has_own_methods = any(function.__name__ in PURE_METHODS for function in surroundings.functions)
         self._constants: dict[Any, Any] = {}
         self._scratch_plans = Plan(self.planner, "", 0)
         self._labels, self._dealer = Labels(self.planner), Dealer(self, program.draws, surroundings)
@@ -98,14 +100,18 @@ class Machine(Helpers):
         rng.script.in_steps = IN_A_LOOP
         self._has_drawn = state is START and self._labels.are_drawn()  # so that sets and lists are ours by then
         self._candidate, self._callee, self._is_statement, self.planner.undecided = None, None, False, None
+        self.walked = None
         self._fuel, self._places, self.made = self._most_statements, {}, []
         self._reals_due = 0 if reals else rng.script.reals + FEW_REALS
         try:
             arrival: Arrival = program.run(self._run, state, reals)
         except _Cut as cut:
             [arrival] = cut.args
-        except (TypeError, AttributeError) as error:  # compiled code may refuse a stand-in without asking it anything
-            self._give_up_something(state, reals, str(error))
+        except Exception as error:
+            if isinstance(error, TypeError | AttributeError):  # compiled code may refuse a stand-in without asking it
+                self._give_up_something(state, reals, str(error))
+            if self.walked is not None:
+                self.walked.give_up()
             raise
         if self.planner.revisions != revisions:
             self.planner.revise()

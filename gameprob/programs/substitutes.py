@@ -46,15 +46,20 @@ class Helpers:
             return item.is_in(items)  # type: ignore[no-any-return]
         return item in items
 
-    @staticmethod
-    def unordered(items: Any) -> Any:
+    walked: Any = None  # what a comprehension is going through in some order, and gives up if it raises
+    has_own_methods = False  # with the names of those that a pure comprehension may call
+
+    def unordered(self, items: Any) -> Any:
         """The same as a stand-in whose order is not kept, or None."""
         items = items.unordered() if type(items) is Flags else items
-        return items if issubclass(type(items), Container) and items.is_orderless else None
+        if self.has_own_methods or not (issubclass(type(items), Container) and items.is_orderless):
+            return None
+        self.walked = items
+        return items
 
-    @staticmethod
-    def bag(source: Any, items: Any) -> Any:
+    def bag(self, source: Any, items: Any) -> Any:
         """What a comprehension has made of one."""
+        self.walked = None
         return source.mapped(items)
 
 
@@ -105,6 +110,11 @@ class _Enumerate(PlainObject):
 def _enumerate(iterable: Any, *arguments: Any, **options: Any) -> Iterator[Any]:
     """Where it has no end, its count may have to be a tally."""
     return (_Enumerate if type(iterable) in (_Count, _Cycle) else enumerate)(iterable, *arguments, **options)
+
+
+def _int(*arguments: Any, **options: Any) -> Any:
+    is_label = len(arguments) == 1 and type(arguments[0]) is Label and not options
+    return arguments[0].converted(None) if is_label else int(*arguments, **options)
 
 
 def _listed(function: Callable[..., Iterator[Any]]) -> Callable[..., Iterator[Any]]:
@@ -158,6 +168,7 @@ _SUBSTITUTES: dict[int, Callable[..., Any]] = {  # under the id of the original
     id(itertools.count): _Count,
     id(itertools.cycle): _Cycle,
     id(enumerate): _enumerate,
+    id(int): _int,
     **{id(function): _listed(function) for function in _FINITE},
     **{
         id(function): _asking_stand_ins(function)

@@ -67,6 +67,14 @@ def _counting(node: ast.While) -> tuple[ast.expr, ast.expr, ast.expr] | None:
     return counter, bound, ast.BinOp(gap, ast.Add(), ast.Constant(int(isinstance(test, ast.LtE | ast.GtE))))
 
 
+def _growing_texts(tree: ast.Module) -> set[str]:
+    """The names of strings that are added to. Python does that in place, but not in a cell."""
+    nodes = list(ast.walk(tree))
+    starts = [x for x in nodes if isinstance(x, ast.Assign) and getattr(x.value, "value", None) == ""]
+    shared = {name for x in nodes if isinstance(x, ast.Nonlocal) for name in x.names}
+    return assigned(starts) & assigned([x.target for x in nodes if isinstance(x, ast.AugAssign)]) - shared
+
+
 class _Undeclared(ast.NodeTransformer):
     def visit_Global(self, node: ast.stmt) -> ast.stmt:
         return ast.copy_location(ast.Pass(), node)
@@ -86,6 +94,7 @@ class Instrumenter(ast.NodeTransformer):
         self.steadiness = Steadiness(tree)
         self._branches, self._picks = Branches(tree, self.steadiness), False
         self._has_arrays = any(isinstance(x, ast.alias) and x.name == "numpy" for x in ast.walk(tree))
+        self._texts = _growing_texts(tree)
         self.doubts: list[Doubt] = []
         self.loops: list[Loop] = []
         self.sites: list[Site] = []
@@ -99,7 +108,7 @@ class Instrumenter(ast.NodeTransformer):
     def _entering(self, loop: Loop, items: Any) -> ast.Call:
         """The lambda is never called. Its closure has the cells of the loop's variables."""
         self.loops.append(loop)
-        names = [ast.Name(name, ast.Load()) for name in sorted(mentioned([loop.node]))]
+        names = [ast.Name(name, ast.Load()) for name in sorted(mentioned([loop.node]) - self._texts)]
         return _hook("enter", loop.node, len(self.loops) - 1, items, _later(ast.Tuple(list(names), ast.Load())))
 
     def _leave_alone(self, node: Any) -> Any:

@@ -8,7 +8,7 @@ from collections import ChainMap, Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum
-from types import CodeType, FrameType, FunctionType
+from types import CellType, CodeType, FrameType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -143,7 +143,16 @@ class Session:
         if self._failures[loop] >= TRIES and not any(x.place.line == loop.line for x in self.findings.refusals):
             return False
         trials = Trials(loop, self._place(loop, int(rounds), frame), self._digits, self._solving)
-        if not self._solve(trials, Scope.of(names), numbers):
+        scope, code = Scope.of(names), frame.f_code
+        if (
+            others := mentioned([loop.node])
+            & {*code.co_varnames, *code.co_cellvars, *code.co_freevars} - scope.cells.keys()
+        ):
+            if not others.issubset(code.co_varnames) or not others.isdisjoint(code.co_cellvars):
+                return False
+            values = frame.f_locals
+            scope.cells |= {name: CellType(values[name]) if name in values else CellType() for name in others}
+        if not self._solve(trials, scope, numbers):
             return False
         if self._trials is None:
             self.doubt(loop.doubt, frame)

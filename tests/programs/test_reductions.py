@@ -157,6 +157,85 @@ def test_the_traps():
     )
 
 
+class Clicker:
+    def __init__(self):
+        self.clicks = 0
+
+    def get(self):
+        self.clicks += 1
+        return self.clicks
+
+
+class Box:
+    def __init__(self, number):
+        self.number, self.frozen = number, number == 0
+
+
+class Show:
+    def __init__(self):
+        self.doors = [Door(number) for number in range(5)]
+        lucky = self.doors[0]
+        random.shuffle(self.doors)
+        lucky.has_car = True
+
+
+class Door:
+    def __init__(self, number):
+        self.number, self.has_car = number, False
+
+
+def three(top=3):
+    return [random.randint(1, top) for _ in range(3)]
+
+
+def clicked():
+    clicker, faces = Clicker(), three()
+    return sum([face * clicker.get() for face in faces])
+
+
+def guarded():
+    numbers = [1]
+    while len(numbers) < 4:
+        numbers.append(random.randint(0, 2))
+    return any(6 % number == 0 for number in numbers)
+
+
+def commonest_of(faces):
+    return max(set(faces), key=faces.count)
+
+
+def numpys_truths():
+    day = np.random.randint(7)
+    return int(max((other == day) + (other == day) for other in set(np.random.randint(7, size=2))))
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        lambda: random.choice(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]) in "SatSun",
+        clicked,
+        guarded,
+        lambda: Show().doors[0].has_car,
+        lambda: random.sample([Box(number) for number in range(6)], 3)[0].frozen,
+        lambda: max(random.sample(range(1, 8), 3)),
+        lambda: commonest_of([random.randint(1, 7), random.randint(1, 7)]),
+        numpys_truths,
+    ],
+)
+def test_a_stand_in_gives_up_what_it_cannot_know(play):
+    assert ask(Chances, play, method="chain") == ask(Chances, play, method="paths")
+
+
+def test_a_collector_who_keeps_counts():
+    def play():
+        counts = [0] * 7
+        while 0 in counts:
+            counts[random.randrange(7)] += 1
+        return sum(counts)
+
+    assert expectation(play) == Fraction(363, 20)
+
+
 def hypergeometric(whole, marked, taken):
     ways = {k: math.comb(marked, k) * math.comb(whole - marked, taken - k) for k in range(marked + 1)}
     return {k: Fraction(count, math.comb(whole, taken)) for k, count in ways.items()}

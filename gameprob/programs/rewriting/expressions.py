@@ -12,13 +12,13 @@ from typing import Any
 from gameprob.programs.rewriting.blocks import Block, assignment, load
 from gameprob.programs.rewriting.layout import MACHINE, Layout, hook
 
-__all__ = ["Expressions", "has_call"]
+__all__ = ["PURE_METHODS", "Expressions", "has_call"]
 
 _COMPREHENSIONS = ast.ListComp | ast.SetComp | ast.DictComp
 _FOLDS = (sum, min, max)
 _CONSUMERS = (*_FOLDS, any, all, list, tuple, set, frozenset, sorted, Counter)
 _PURE = (abs, bool, int, len, max, min, str, sum)
-_PURE_METHODS = ("count", "endswith", "get", "index", "startswith")
+PURE_METHODS = ("count", "endswith", "get", "index", "startswith")
 # The fields of a node that Python works out in this order, before anything else.
 _OPERANDS: dict[type, tuple[str, ...]] = {
     ast.Attribute: ("value",),
@@ -153,7 +153,7 @@ class Expressions(Layout):
                 isinstance(part, ast.Attribute | ast.Subscript) and type(part.ctx) is ast.Store
             ):
                 return False
-            if isinstance(part, ast.Call) and getattr(part.func, "attr", None) not in _PURE_METHODS:
+            if isinstance(part, ast.Call) and getattr(part.func, "attr", None) not in PURE_METHODS:
                 function = self._lookup(part.func.id) if isinstance(part.func, ast.Name) else None
                 if not any(function is known for known in _PURE):
                     return False

@@ -58,7 +58,9 @@ class DrawnArray(Container):
             return np.int64(0) + self.items.builtin(sum)
         if function is set and self.dtype == np.int64:
             distinct = self.items.builtin(set)
-            return OrderlessSet.of(distinct.plan, [x if type(x) is Label else np.int64(x) for x in distinct.items])
+            return OrderlessSet.of(
+                distinct.plan, [x.converted(np.int64) if type(x) is Label else np.int64(x) for x in distinct.items]
+            )
         return Bag(self.plan, list(self._in_some_order())).builtin(function)
 
     @property

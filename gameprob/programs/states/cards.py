@@ -22,6 +22,7 @@ __all__ = ["Group", "Partition"]
 MOST_ADDITIONS = 3  # of cards to a deck; one that keeps getting new ones is left as it is
 _TOLD_BY_IDENTITY = (bool, type(None), Enum)
 _METHODS = frozenset({"count", "endswith", "index", "isdigit", "lower", "startswith", "strip", "upper"})
+_OURS = ("apply", "frozen", "give_up", "is_in", "spelling", "_group", "_values")  # they would hide a card's own
 _numbers = count()
 
 
@@ -41,6 +42,8 @@ class Partition:
     def _is_card(self, item: Any) -> bool:
         if issubclass(type(item), Undecided):
             item.give_up()
+        if type(item) not in (int, str, tuple) and any(hasattr(type(item), x) or x in fields_of(item) for x in _OURS):
+            return False
         if is_plain(item):
             return not isinstance(item, _TOLD_BY_IDENTITY)
         is_object = layout(type(item))[0] is object and type(item) is not object  # type: ignore[arg-type]
@@ -133,7 +136,7 @@ class _Unread(Undecided):
         """To a value and some constants."""
         if not (self._are_built_in() and all(map(_is_built_in, others))):
             self.give_up()
-        return self._each((operation, repr(others)), lambda value: operation(value, *others))
+        return self._each((operation, *map(spelling, others)), lambda value: operation(value, *others))
 
     def is_in(self, items: Any) -> bool:
         if not (self._are_built_in() and all(map(_is_built_in, [items] if type(items) in (str, range) else items))):

@@ -10,7 +10,7 @@ import numpy as np
 from gameprob.programs.forms import Form
 from gameprob.programs.states.arrays import DrawnArray
 from gameprob.programs.states.labels import Domain, Label
-from gameprob.programs.states.plans import Plan, StandIn
+from gameprob.programs.states.plans import FEW, MOST_TALLIES, Plan, StandIn
 from gameprob.programs.states.unordered import Bag
 
 __all__ = ["Flags"]
@@ -73,7 +73,7 @@ class Flags(StandIn):
         return self._others[place]
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        if type(value) not in _ITEMS:
+        if type(value) not in _ITEMS or (len(self) <= MOST_TALLIES and abs(value) > FEW):  # tallies may do better
             self.give_up()
         value = value if self._dtype is None else self._dtype.type(value)
         if type(place := self._place(key)) is Label:

@@ -11,14 +11,13 @@ from gameprob.programs.freezing import SIMPLE, CannotFreeze, Freezer
 from gameprob.programs.states.flags import Flags
 from gameprob.programs.states.histories import ListEnd, TextEnd
 from gameprob.programs.states.labels import Label, Labels, Places
-from gameprob.programs.states.plans import FEW, Plan, StandIn
+from gameprob.programs.states.plans import FEW, MOST_TALLIES, Plan, StandIn
 from gameprob.programs.states.tallies import INTEGERS, NUMBERS, Hidden, Tally, split
 from gameprob.programs.states.unordered import Bag, OrderlessSet
 from gameprob.replay.reals import Real
 
 __all__ = ["StateFreezer", "StateThawer"]
 
-MOST_TALLIES = 16  # in one list; the numbers in a longer one are kept whole, which is far quicker
 _RANGE_WALK = type(iter(range(0)))
 
 

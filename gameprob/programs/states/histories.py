@@ -84,7 +84,7 @@ class ListEnd(_End):
         if not all(is_plain(item) or type(item) is Label for item in items):
             self.give_up()
         earlier = () if self.earlier_set is None else self.earlier_set.items
-        return OrderlessSet.of(self.plan.part(set, "set({})"), [*earlier, *items])
+        return OrderlessSet.of(self.plan.of_set(), [*earlier, *items])
 
     def _sum(self, items: list[Any]) -> Any:
         if not all(is_amount(item) and adds_in_turn(item) for item in items):

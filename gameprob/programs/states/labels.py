@@ -29,6 +29,7 @@ class Domain:
         self.named: list[Any] = []
         self.plan = Plan(planner, "a set of draws", planner.place()[1])
         self.is_index = self.is_hashable = False
+        self.is_converted = False  # some label has gone between Python's type and NumPy's
 
     @property
     def is_whole(self) -> bool:
@@ -48,7 +49,8 @@ class Domain:
             if type(other) not in _CONSTANTS:
                 self.give_up()
             value = other.item() if isinstance(other, np.generic) else other
-            if value in self.members and value not in self.named:
+            is_foreign = type(self.values) is range and (value is None or type(value) is str)
+            if not is_foreign and value in self.members and value not in self.named:
                 found.append(self.values[self.values.index(value)])
         if found:
             self.named = sorted({*self.named, *found}, key=self.values.index)
@@ -73,6 +75,8 @@ class Label(Undecided):
     def __eq__(self, other: object) -> Any:
         if type(other) is not Label or other.domain is not self.domain:
             self.domain.tell_apart([other])
+        if self.domain.is_converted and not self.domain.is_hashable:
+            self.give_up()  # the two kinds of True add up differently
         is_numpys = self.domain.kind is not None or issubclass(type(other), np.generic)
         return np.bool_(self is other) if is_numpys else self is other
 
@@ -90,8 +94,18 @@ class Label(Undecided):
         domain.is_index, self.secret = True, _AN_INDEX
         domain.planner.revise()
 
+    def converted(self, kind: Any) -> "Label":
+        """To `np.int64`, or with None to `int`."""
+        domain = self.domain
+        if type(domain.values) is not range:
+            self.give_up()
+        if domain.kind is not kind and not domain.is_converted:
+            domain.is_converted = True
+            domain.planner.revise()
+        return self
+
     def is_in(self, items: Any) -> bool:
-        self.domain.tell_apart(items)
+        self.domain.tell_apart(self.give_up() if type(items) is str else items)
         return False
 
     def spelling(self) -> str:

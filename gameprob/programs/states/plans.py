@@ -18,6 +18,7 @@ __all__ = ["REDUCTIONS", "Plan", "Planner", "Revised", "StandIn", "Undecided"]
 REDUCTIONS = frozenset({"cards", "ends", "flags", "labels", "order", "remainders", "shuffles"})
 ITEMS_PER_VALUE = 25  # a long list counts as several values, since it costs as much
 FEW_RAISES, MOST_RAISES = 2, 6  # of a floor; a number that keeps needing more is not just counting up
+MOST_TALLIES = 16  # in one list; the numbers in a longer one are kept whole, which is far quicker
 FEW = 4  # items; up to these, a list or a tuple is a record, and each place in it has its own plan
 
 
@@ -68,6 +69,7 @@ class Plan:
     patterns: frozenset[str] = frozenset()  # whether each of these has occurred is kept
     is_bag: bool = False  # in place of the end, all the items are kept, in no order
     remembers: bool = False  # of a shuffled deck: the cards that have been read are kept
+    source: "Plan | None" = None  # of a set that is made of another stand-in: the plan of that
     _first: Any = None
     _parts: dict[Hashable, "Plan"] = field(default_factory=dict)
     seen: set[Hashable] = field(default_factory=set)  # the values that have been kept
@@ -83,6 +85,10 @@ class Plan:
         """That of an item or an attribute."""
         if (plan := self._parts.get(key)) is None:
             plan = self._parts[key] = Plan(self.planner, pattern.format(self.name, key), self.line)
+        return plan
+
+    def of_set(self) -> "Plan":
+        (plan := self.part(set, "set({})")).source = self
         return plan
 
     def items(self, count: int) -> list["Plan"]:

@@ -102,9 +102,9 @@ class _Orderless(Container):
 
     def builtin(self, function: Callable[..., Any]) -> Any:
         if function is set:
-            return OrderlessSet.of(self.plan.part(set, "set({})"), self.items)
+            return OrderlessSet.of(self.plan.of_set(), self.items)
         if function is Counter and self._has_no_ties():
-            return _Counts(self.plan, hashing(partial(Counter, self.items), self.items))
+            return _Counts(self, hashing(partial(Counter, self.items), self.items))
         if function in (any, all) or (function in (sum, min, max, sorted) and self._has_no_ties()):
             return function(self.items)
         return function(self)
@@ -178,13 +178,13 @@ def _thaw_bag(thawer: Any, plan: Plan, forms: tuple[Form, ...], place: int) -> B
 class _Tied(StandIn):
     """One of several keys that have the same count. Which comes first depends on the order."""
 
-    __slots__ = ("_plan",)
+    __slots__ = ("_source",)
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self, source: _Orderless) -> None:
+        self._source = source
 
     def give_up(self) -> NoReturn:
-        self._plan.keep_whole()
+        self._source.give_up()
 
     def frozen(self, freezer: Freezer, plan: Plan) -> NoReturn:
         self.give_up()
@@ -193,10 +193,10 @@ class _Tied(StandIn):
 class _Counts(StandIn):
     """A `Counter` of a bag. It is never changed."""
 
-    __slots__ = ("_counts", "_plan")
+    __slots__ = ("_counts", "_source")
 
-    def __init__(self, plan: Plan, counts: Counter[Any]) -> None:
-        self._plan, self._counts = plan, counts
+    def __init__(self, source: _Orderless, counts: Counter[Any]) -> None:
+        self._source, self._counts = source, counts
 
     def give_up(self) -> NoReturn:
         self.keys().give_up()
@@ -217,17 +217,17 @@ class _Counts(StandIn):
         return self[key] or default
 
     def keys(self) -> Bag:
-        return Bag(self._plan, list(self._counts))
+        return self._source.mapped(list(self._counts))
 
     def values(self) -> Bag:
-        return Bag(self._plan, list(self._counts.values()))
+        return self._source.mapped(list(self._counts.values()))
 
     def items(self) -> Bag:
-        return Bag(self._plan, list(self._counts.items()))
+        return self._source.mapped(list(self._counts.items()))
 
     def most_common(self, n: int | None = None) -> list[tuple[Any, int]]:
         ties = Counter(self._counts.values())
-        return [(key if ties[count] == 1 else _Tied(self._plan), count) for key, count in self._counts.most_common(n)]
+        return [(key if ties[count] == 1 else _Tied(self._source), count) for key, count in self._counts.most_common(n)]
 
     def frozen(self, freezer: Freezer, plan: Plan) -> NoReturn:
         self.give_up()
@@ -274,9 +274,10 @@ class OrderlessSet(_Orderless):
         return hashing(lambda: item in self.items, self.items, [item])  # type: ignore[no-any-return]
 
     def give_up(self) -> NoReturn:
-        if not self.plan.is_whole:
-            super().give_up()
         self.plan.planner.before_giving_up()
+        for plan in (self.plan.source, self.plan):
+            if plan is not None and not plan.is_whole:
+                plan.keep_whole()
         self.plan.planner.refuse(
             RulesError(
                 f"the program reads the set {self.plan} in a way that may depend on its order, which depends on its "
