@@ -19,6 +19,7 @@ from gameprob.programs.program import EXCLUDED, NO_EVENTS, Events, Program, play
 from gameprob.programs.rewriting.expressions import PURE_METHODS
 from gameprob.programs.rewriting.source import NotRewritable
 from gameprob.programs.stack import Frame, Routines, Unfrozen
+from gameprob.programs.states.countdowns import Countdown
 from gameprob.programs.states.freezer import StateFreezer, StateThawer
 from gameprob.programs.states.labels import Label, Labels
 from gameprob.programs.states.plans import Plan, Planner, StandIn
@@ -49,6 +50,7 @@ class Arrival(NamedTuple):
     plans: tuple[Plan, ...] = ()  # of the hidden parts
     result: Any = None
     events: Events = NO_EVENTS  # on the way there
+    origins: tuple[int | None, ...] = ()  # of the countdowns, whose counts end the state
 
 
 class _Cut(BaseException):
@@ -91,6 +93,7 @@ class Machine(Helpers):
         self._callee: Any = None
         self._candidate: int | None = None  # the last label at which this step could have stopped
         self._places: dict[Any, int] = {}  # that this step has passed with a live real, and the reals by then
+        self.countdowns: list[Countdown] = []  # that the last step began with
         self.made: list[StandIn] = []  # that this step has made
 
     def step(self, state: Any, reals: tuple[Any, ...], rng: Any) -> Arrival:
@@ -134,18 +137,19 @@ class Machine(Helpers):
             suspect.give_up()
 
     def _thaw(self, state: Any, reals: tuple[Any, ...]) -> tuple[Any, Any, StateThawer]:
-        thawer = StateThawer(reals, self._labels.thawed(state[3]))
+        thawer = StateThawer(reals, self._labels.thawed(state[3]), state[4])
         frames, scratch = self.routines.thawed(state[0], thawer), thawer.each(state[1])
         thawer.contents(state[2])
         return frames, scratch, thawer
 
     def _run(self, state: Any, reals: tuple[Any, ...]) -> Arrival:
         if state is START:
-            self._frames = []
+            self._frames, self.countdowns = [], []
             self._labels.thawed(())
             result = self.call(self._played, played, *self._program.arguments())
         else:
-            self._frames, scratch, _ = self._thaw(state, reals)
+            self._frames, scratch, thawer = self._thaw(state, reals)
+            self.countdowns = thawer.countdowns
             if reals:
                 self._places[tuple(frame.label for frame in self._frames)] = 0
             for variable, value in zip(self._program.scratch, scratch):
@@ -251,7 +255,11 @@ class Machine(Helpers):
             self.planner.cost = COST_WITH_REALS
         self.has_cut = True
         left_out = tuple(freezer.reals), tuple(freezer.hidden), tuple(freezer.hidden_plans)
-        raise _Cut(Arrival(state, *left_out, events=self._program.events()))
+        counts, origins = (
+            tuple(x.start - x.asked for x in freezer.countdowns),
+            tuple(x.origin for x in freezer.countdowns),
+        )
+        raise _Cut(Arrival((*state, counts), *left_out, events=self._program.events(), origins=origins))
 
     def replace(self, items: Any, stand_in: StandIn) -> None:
         """A list can become a stand-in only by being frozen and thawed, so this cuts the run, if it can."""

@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import cached_property, partial
+from operator import le
 from typing import Any
 
 from gameprob import limits
@@ -45,6 +46,9 @@ class ProgramRules:
         self._frozen: list[Any] = [START]
         self._plans: list[tuple[Plan, ...]] = [()]
         self._sources: dict[int, set[tuple[int, Terms]]] = defaultdict(set)
+        self._rows: dict[Any, Any] = {}  # under a state less its counts: those, the rounds asked of each, and the steps
+        self._taken: dict[State, Any] = {}  # the arrival for each next state, in the row that is being worked out
+        self._asked: list[list[int]] = []  # of each countdown, on each of its paths
         self.results: dict[int, Any] = {}
         self.events = {NO_EVENTS: 0}  # those of the steps, each with its number
         self.open_ends: set[int] = set()  # whose results have a hidden part
@@ -59,13 +63,50 @@ class ProgramRules:
         step = partial(self._step, self._program.roots, state)
         if self._replayer is not None:
             with suppress(RealOutcome):
-                return masses(self._replayer, step)
+                return self._shared_row(state) or self._new_row(state, self._replayer, step)
         self._replayer = None  # reals are traced in a ring of the engine's own
         return step
+
+    def _new_row(self, state: State, replayer: Replayer, step: Any) -> dict[State, Any]:
+        self._taken, self._asked = {}, []
+        row, frozen = masses(replayer, step), self._frozen[state[1]]
+        if frozen is not START and frozen[-1] and None not in self._taken.values():
+            asked = tuple(map(max, zip(*self._asked)))
+            if all(map(le, asked, frozen[-1])):
+                self._rows[frozen[:-1]] = frozen[-1], asked, [(self._taken[after], p) for after, p in row.items()]
+        return row
+
+    def _shared_row(self, state: State) -> dict[State, Any] | None:
+        """From that of a state which differs only in its countdowns, if none of them ends in either."""
+        frozen = self._frozen[state[1]]
+        if frozen is START or not frozen[-1] or (known := self._rows.get(frozen[:-1])) is None:
+            return None
+        counts, (first, asked, steps) = frozen[-1], known
+        if not all(map(le, asked, counts)):
+            return None
+        row: dict[State, Any] = {}
+        for arrival, chance in steps:
+            if arrival.state is not None:
+                left = (
+                    n if k is None else n + counts[k] - first[k] for n, k in zip(arrival.state[-1], arrival.origins)
+                )
+                arrival = arrival._replace(state=(*arrival.state[:-1], tuple(left)))
+            after = self._arrive(state, arrival)
+            row[after] = row[after] + chance if after in row else chance
+        return row
 
     def _step(self, roots: list[Any], state: State, rng: Any) -> State:
         """It is given the user's functions so that the explorer watches them."""
         arrival = self._machine.step(self._frozen[state[1]], state[2:], rng)
+        after = self._arrive(state, arrival)
+        if self._replayer is not None and self._machine.countdowns:
+            self._asked.append([countdown.asked for countdown in self._machine.countdowns])
+            other = self._taken.setdefault(after, arrival)
+            if other is None or other.origins != arrival.origins:  # they meet only by chance of the counts
+                self._taken[after] = None
+        return after
+
+    def _arrive(self, state: State, arrival: Arrival) -> State:
         number, hidden = self._end(arrival.result) if arrival.state is None else (self._cut(arrival), arrival.hidden)
         after = (self._places[number], number, *arrival.reals)
         if not self._has_amounts:

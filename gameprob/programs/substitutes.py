@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from types import BuiltinMethodType
 from typing import Any
 
+from gameprob import limits
 from gameprob.programs.forms import PlainObject
+from gameprob.programs.states.countdowns import Countdown
 from gameprob.programs.states.flags import Flags
 from gameprob.programs.states.labels import Label
-from gameprob.programs.states.plans import StandIn, Undecided
+from gameprob.programs.states.plans import FEW, StandIn, Undecided
 from gameprob.programs.states.tallies import adds_in_turn
 from gameprob.programs.states.unordered import Bag, Container, OrderlessSet
 
@@ -39,6 +41,12 @@ class Helpers:
     fold = staticmethod(_fold)
     iter, next, list, set, dict = iter, next, list, set, dict
     end = object()  # of a loop
+
+    @staticmethod
+    def rounds(items: Any) -> Any:
+        """An iterator whose items will not be read."""
+        is_long = type(items) is range and items[FEW:] and not items[limits.current().values :]
+        return Countdown(len(items)) if is_long else iter(items)
 
     @staticmethod
     def contains(item: Any, items: Any) -> bool:

@@ -226,6 +226,17 @@ def test_a_stand_in_gives_up_what_it_cannot_know(play):
     assert ask(Chances, play, method="chain") == ask(Chances, play, method="paths")
 
 
+@given(st.integers(5, 7), st.integers(1, 6), st.sampled_from(["break", "continue", "pass", "return -n"]))
+@settings(max_examples=6)
+def test_states_that_differ_only_in_a_countdown_share_their_steps(outer, inner, leave):
+    source = (
+        f"def play():\n    n = 0\n    for _ in range({outer}):\n        if n % 4 == 3:\n            {leave}\n"
+        f"        for _ in range({inner}):\n            n += 1\n            if n > 9 or random.randint(0, 1):\n"
+        "                break\n    return n\n"
+    )
+    assert ask(Chances, defined(source, random), method="chain") == dict(brute_force(source))
+
+
 def test_a_collector_who_keeps_counts():
     def play():
         counts = [0] * 7

@@ -115,7 +115,8 @@ class Expressions(Layout):
 
     def each(self, target: ast.expr, items: ast.expr, done: Block) -> Block:
         """Start a `for` loop, and return its head."""
-        iterator = self.temporary(hook("iter", self.value(items)), items)
+        is_unread = getattr(target, "is_unread", False)
+        iterator = self.temporary(hook("rounds" if is_unread else "iter", self.value(items)), items)
         self.begin(head := self.new_block())
         self.stop(is_statement=True)
         self.emit(

@@ -110,6 +110,16 @@ def _captured(node: ast.FunctionDef) -> set[str]:
     return {name.id for scope in inner for name in ast.walk(scope) if isinstance(name, ast.Name)}
 
 
+def _mark_unread(node: ast.FunctionDef) -> None:
+    """Each name that it sets and that nothing can read."""
+    parts = list(ast.walk(node))
+    read = {x.id for x in parts if isinstance(x, ast.Name) and not isinstance(x.ctx, ast.Store)}
+    read |= {getattr(x.target, "id", "") for x in parts if isinstance(x, ast.AugAssign)}
+    read |= {name for x in parts if isinstance(x, ast.Global | ast.Nonlocal) for name in x.names}
+    for name in (x for x in parts if isinstance(x, ast.Name) and x.id not in read):
+        name.is_unread = True  # type: ignore[attr-defined]
+
+
 class Routine:
     """`variables` names the cells of a call. Those in `shared` may be held by a closure too."""
 
@@ -137,6 +147,7 @@ class Routine:
             is_global = name not in own and name not in code.co_freevars
             return self.namespace.get(name, function.__builtins__.get(name)) if is_global else None
 
+        _mark_unread(node)
         layout = Statements(labels, definition, lookup)
         layout.add(_Tidier(code).generic_visit(node).body)  # type: ignore[attr-defined]
         blocks = list(layout.finished())

@@ -8,6 +8,7 @@ import sympy
 
 from gameprob.programs.forms import Form, Thawer
 from gameprob.programs.freezing import SIMPLE, CannotFreeze, Freezer
+from gameprob.programs.states.countdowns import Countdown
 from gameprob.programs.states.flags import Flags
 from gameprob.programs.states.histories import ListEnd, TextEnd
 from gameprob.programs.states.labels import Label, Labels, Places
@@ -32,6 +33,7 @@ class StateFreezer(Freezer):
         self._constants = constants
         self._indexes = [x for x in labels.domains.values() if x.is_index and not x.is_whole]
         self.places = Places()
+        self.countdowns: list[Countdown] = []
         self._leaders: dict[Plan, Any] = {}
         self.hidden: list[Hidden] = []
         self.hidden_plans: list[Plan] = []
@@ -190,9 +192,10 @@ class StateFreezer(Freezer):
 
 
 class StateThawer(Thawer):
-    def __init__(self, reals: tuple[Any, ...], labels: dict[int, list[Label]]) -> None:
+    def __init__(self, reals: tuple[Any, ...], labels: dict[int, list[Label]], counts: tuple[int, ...]) -> None:
         """`labels` has those in each place."""
         self.objects, self._reals, self.labels = [], reals, labels
+        self.countdowns = list(map(Countdown, counts, range(len(counts))))
         self.unnumbered: list[StandIn] = []
 
     def stand_ins(self) -> list[StandIn]:
