@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, EnumType
 from functools import cached_property, lru_cache, partial
 from gc import get_referents
-from io import IOBase
+from io import IOBase, StringIO
 from types import BuiltinFunctionType, MappingProxyType, MemberDescriptorType, MethodType, ModuleType, new_class
 from typing import Any, NamedTuple, NoReturn, Protocol
 
@@ -20,6 +20,7 @@ from gameprob.errors import RulesError
 from gameprob.programs.forms import Form, Thawer, held
 from gameprob.programs.freezing import CannotFreeze, Freezer
 from gameprob.programs.generators import Draws
+from gameprob.programs.purity import has_acting_hooks, has_growing_dicts
 from gameprob.programs.snapshot import keeps_state
 from gameprob.programs.states.plans import Plan
 from gameprob.programs.surroundings import CACHED, SETS_ATTRIBUTE, SETS_GLOBAL, Surroundings, instructions
@@ -77,6 +78,12 @@ class _Lasting:
 
 def silent(*values: Any, **options: Any) -> None:
     """In place of `print`, since a game is played many times."""
+
+
+def _unheard(*values: Any, file: Any = None, **options: Any) -> None:
+    """The same, where it matters that the values are worked out and made into text."""
+    is_kept = type(file) is StringIO or not (file is None or isinstance(file, IOBase))
+    print(*values, file=file if is_kept else StringIO(), **options)
 
 
 class _Copier(Freezer):
@@ -140,7 +147,9 @@ class Redirection:
         if value is __import__:
             return self._import
         if value is print:
-            return print if draws is None else silent
+            own = self._surroundings
+            may_act = "getvalue" in own.names or has_growing_dicts(own) or has_acting_hooks(own)
+            return print if draws is None else _unheard if may_act else silent
         if draws is not None and _is_iterator(value) and not self._surroundings.has_users_attributes(value):
             return _Lasting(self._surroundings.objects[id(value)][0], draws)
         if type(value) in (MethodType, BuiltinFunctionType) and type(value.__self__) in kinds:

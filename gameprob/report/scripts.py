@@ -69,12 +69,17 @@ def of_script(
         if finding.contradicts:
             found, exact = (to_decimal(x, digits=digits) for x in (estimate, value))
             cause = "Look for a generator that is rigged or replaced, or for floats whose rounding matters."
+            if finding.places[0] in findings.long_runs:
+                cause = f"The run may be too short to forget its start. If not: {cause[0].lower()}{cause[1:]}"
             text = f"the estimate {found} of {quantity} contradicts the exact value {exact}. {cause}"
             messages.append(("warning", f"{at(finding.places[0])}: {text}"))
     if any(row.value.is_Float for row in summary.rows):
         messages.append(("note", "some exact values would be long and slow, so their digits are proved. See --exact."))
     for line in dict.fromkeys(place.line for place in findings.long_runs):
         messages.append(("note", f"line {line}: the rounds carry a state on, so these are long-run averages."))
+    if findings.places and not (findings.tallies or findings.printed or findings.refusals):
+        text = "its results are no numbers, and too many or too varied to list. Print a count or a mean of them."
+        messages.append(("no exact answer", f"{at(findings.places[0])}: {text}"))
     for place, reason in findings.refusals:
         text = reason if isinstance(reason, str) else worded(reason, wording)
         messages.append(("no exact answer", f"{at(place)}: {text}"))

@@ -1,14 +1,16 @@
 """A round is played many times over while it is solved. So it may reach nothing that acts outside the script."""
 
 import builtins
+import collections
+from inspect import unwrap
 from io import IOBase
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
-from gameprob.programs.surroundings import Surroundings
+from gameprob.programs.surroundings import Surroundings, instructions
 from gameprob.replay.reach import package_of
 
-__all__ = ["acts_outside", "outside_name"]
+__all__ = ["acts_outside", "is_generated", "outside_name"]
 
 _MODULES = (
     "abc argparse array bisect builtins cmath collections copy dataclasses decimal enum flint fractions functools "
@@ -17,11 +19,18 @@ _MODULES = (
 )
 _HARMLESS = frozenset(_MODULES.split())
 _BUILT_IN = frozenset({"breakpoint", "eval", "exec", "exit", "globals", "help", "input", "open", "quit", "type"})
-_WRITERS = frozenset({"dump", "memmap", "save", "savetxt", "savez", "savez_compressed", "tofile"})  # NumPy's
+_FILES = "dump fromfile genfromtxt loadtxt memmap save savetxt savez savez_compressed tofile"  # NumPy's
 
 
 def _is_harmless(module: Any, surroundings: Surroundings) -> bool:
     return package_of(module).lstrip("_") in _HARMLESS or surroundings.is_users(module)
+
+
+def is_generated(function: Any) -> bool:
+    """As the methods of a dataclass or a named tuple are."""
+    if type(function) is not FunctionType:
+        return False
+    return unwrap(function).__code__.co_filename == "<string>" or function.__globals__ is vars(collections)
 
 
 def acts_outside(value: Any, surroundings: Surroundings) -> bool:
@@ -37,6 +46,8 @@ def outside_name(surroundings: Surroundings) -> str | None:
     names = [name for name, value in surroundings.objects.values() if acts_outside(value, surroundings)]
     names += [name for name in surroundings.named_by("IMPORT_NAME") if not _is_harmless(name, surroundings)]
     hidden = {name for function in surroundings.functions for name in function.__globals__.keys() & vars(builtins)}
-    names += sorted(surroundings.named_by("LOAD_GLOBAL") & _BUILT_IN - hidden)
-    names += sorted(surroundings.named_by("LOAD_ATTR", "LOAD_METHOD") & _WRITERS)
+    written = (x.__code__ for x in surroundings.functions if not is_generated(x))
+    loaded = {name for code in written for operation, name in instructions(code) if operation == "LOAD_GLOBAL"}
+    names += sorted(loaded & _BUILT_IN - hidden)
+    names += sorted(surroundings.named_by("LOAD_ATTR", "LOAD_METHOD") & set(_FILES.split()))
     return next(iter(names), None)

@@ -23,7 +23,7 @@ from gameprob.replay.reach import ATOMS, is_library
 from gameprob.replay.reals import Real
 from gameprob.scripts.recorders import ANY_KEY, Account, Cells, Channel, Unknown, exactly
 
-__all__ = ["COUNT", "ROUND", "SUM", "Asked", "Dismissed", "Ledger", "NotAlike", "as_amount"]
+__all__ = ["COUNT", "ROUND", "SUM", "Asked", "Dismissed", "Ledger", "NotAlike", "as_amount", "parts_of"]
 
 SUM, COUNT = "sum", "count"  # an event is of a channel, and is one of these, or an item with its type
 ROUND = None, COUNT
@@ -57,7 +57,7 @@ def as_amount(value: Any) -> Any:
     return exactly(value)
 
 
-def _parts(item: Any) -> list[Any]:
+def parts_of(item: Any) -> list[Any]:
     """It, and all that it holds. No stand-in is asked anything."""
     found, seen = [item], {id(item)}
     for part in found:
@@ -216,7 +216,7 @@ class Ledger:
             self._post(channel, SUM, change, [type(change)])
 
     def add_item(self, channel: Channel, item: Any) -> None:
-        parts = [item] if type(item) in ATOMS else _parts(item)
+        parts = [item] if type(item) in ATOMS else parts_of(item)
         for part in parts:
             if issubclass(type(part), StandIn) and not issubclass(type(part), Tally | Unknown):
                 part.give_up()

@@ -10,7 +10,7 @@ from typing import Any
 
 from gameprob.programs.rewriting.source import FUTURE_FLAGS, TREES, codes_in
 
-__all__ = ["Loop", "Scope", "assigned", "in_scope", "is_update", "mentioned", "round_function"]
+__all__ = ["Loop", "Scope", "assigned", "in_scope", "is_update", "mentioned", "root_of", "round_function"]
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _ROUND = """
@@ -108,6 +108,11 @@ def assigned(nodes: list[Any]) -> set[str]:
 
 def mentioned(nodes: list[Any]) -> set[str]:
     return {part.id for node in nodes for part in ast.walk(node) if isinstance(part, ast.Name)} | assigned(nodes)
+
+
+def root_of(node: ast.expr) -> ast.expr:
+    """That whose attribute it is, at any depth."""
+    return root_of(node.value) if isinstance(node, ast.Attribute) else node
 
 
 def is_update(node: Any) -> bool:

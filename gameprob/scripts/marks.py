@@ -1,21 +1,24 @@
 """Says which of the script's objects are estimates or results, by their identity, so the script sees no difference."""
 
 import sys
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
-from types import ModuleType
+from enum import Enum
+from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gameprob.programs.forms import fields_of
-from gameprob.replay.reach import ATOMS
+from gameprob.replay.reach import ATOMS, is_library
 from gameprob.scripts.estimates import Estimate
 from gameprob.scripts.recorders import NUMBERS, SmallInt
 
 __all__ = ["MOST_MARKED", "Counts", "Marks", "Vector", "fresh", "plain"]
 
 MOST_MARKED = 1_000  # cells of one container
+_SCALARS = ATOMS | {*NUMBERS, bytes, np.bool_}
+_HOLDERS: tuple[Any, ...] = (list, tuple, dict, set, frozenset, deque, type({}.values()))
 
 
 class Vector(NamedTuple):
@@ -43,18 +46,35 @@ def plain(value: Any) -> Any:
     return +value if type(value) is SmallInt else value
 
 
+def _digest(value: Any, known: dict[int, int]) -> int:
+    """Of all that it holds, at any depth. None of the user's code is run."""
+    kind = type(value)
+    if kind in _SCALARS:
+        return hash(value) + (value == -1)  # which has the hash of -2
+    if id(value) not in known:
+        known[id(value)] = id(value)
+        base: Any = next((x for x in _HOLDERS if issubclass(kind, x)), None)
+        parts = [*(base.__iter__(value) if base else ()), *(dict.values(value) if base is dict else ())]
+        if kind is SimpleNamespace or not (is_library(kind.__module__) or issubclass(kind, type | Enum)):
+            parts += [*fields_of(value).items(), id(kind)]
+        elif issubclass(kind, np.ndarray):
+            parts = [value.shape, value.tobytes()]
+        elif base is None:
+            return id(value)
+        known[id(value)] = hash(tuple(_digest(part, known) for part in parts))
+        if kind is tuple:  # it may have been made just now, and its id be used again
+            return known.pop(id(value))
+    return known[id(value)]
+
+
 def _contents(value: Any) -> Any:
     """It changes whenever they do. The order of a list of results does not matter."""
-    if type(value) is np.ndarray:
-        return value.shape, hash(value.tobytes())
-    if isinstance(value, dict | type({}.values())):
-        return hash(repr(value))
     if type(value) not in (list, tuple):
-        return None
-    try:
-        return hash(frozenset(Counter(value).items()))
-    except TypeError:
-        return hash(repr(value))
+        return None if type(value) in NUMBERS else _digest(value, {})
+    known: dict[int, int] = {}
+    is_flat = _SCALARS.issuperset(map(type, value))
+    counts = Counter(value if is_flat else (_digest(item, known) for item in value))
+    return hash(frozenset(counts.items())), counts[-1]
 
 
 class _Mark(NamedTuple):

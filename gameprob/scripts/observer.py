@@ -1,7 +1,5 @@
 """The hooks that an instrumented script calls. Whatever goes wrong in them, the script goes on as it would."""
 
-import ast
-import builtins
 import operator
 import os
 import sys
@@ -20,30 +18,16 @@ from gameprob.scripts.findings import Finding
 from gameprob.scripts.functions import METHODS, MOST_CELLS, NAMES, Constant, Functions
 from gameprob.scripts.instrumenting import OBSERVER, Instrumenter, Site
 from gameprob.scripts.ledger import Dismissed
-from gameprob.scripts.loops import Loop, Scope, mentioned
+from gameprob.scripts.loops import Scope
 from gameprob.scripts.marks import Marks, Vector, fresh, plain
 from gameprob.scripts.results import Results
 from gameprob.scripts.session import Session
+from gameprob.scripts.views import view_of
 
 __all__ = ["Observer"]
 
 _BOUND = (BuiltinMethodType, MethodType)
 _SHOWING = (print, str, format, repr)
-_IN_A_VIEW = {f.__name__ for f in (abs, all, any, bool, float, int, len, max, min, range, round, set, sorted, sum)}
-
-
-def _view(loop: Loop, scope: Scope) -> Callable[[Any], list[Any]] | None:
-    """What a comprehension makes of one item, if that rests on nothing else but constants."""
-    node = loop.node
-    names = mentioned([node.elt, *node.generators[0].ifs, *node.generators[1:]]) - loop.own
-    values = {name: scope.value(ast.Name(name)) for name in names if name in scope.cells or name in scope.namespace}
-    if not values.keys() <= loop.steady or not names - values.keys() <= _IN_A_VIEW:
-        return None
-    first = node.generators[0]
-    once = ast.comprehension(first.target, ast.List([ast.Name("_item_", ast.Load())], ast.Load()), first.ifs, 0)
-    tree: Any = ast.parse("lambda _item_: None", mode="eval")
-    tree.body.body = ast.ListComp(node.elt, [once, *node.generators[1:]])
-    return eval(compile(ast.fix_missing_locations(tree), "<view>", "eval"), values | {"__builtins__": builtins})  # type: ignore[no-any-return]
 
 
 def _call(function: Any, /, *arguments: Any, **options: Any) -> Any:
@@ -78,7 +62,7 @@ class Observer:
             self._results = None
             if id(items) in self._marks.by_id and loop.own and type(results := self._marks.meaning(items)) is Results:
                 with suppress(Exception, Dismissed):
-                    view = _view(loop, Scope.of(names))
+                    view = view_of(loop, Scope.of(names))
                     self._results = view and results.mapped(view)
                 is_plain = True
             elif is_plain := self._session.begin(loop, items, names, sys._getframe(1)):

@@ -63,12 +63,14 @@ def _is_long(chain: Chain) -> bool:
     return bool(waves(graph, entering, entering == 0).max() > LONG_GAME)
 
 
-def _cycle(rules: ProgramRules) -> tuple[Chain, Callable[[Any], int]]:
+def _cycle(rules: ProgramRules, carried: str) -> tuple[Chain, Callable[[Any], int]]:
     """From a state of the one closed class until it comes again, and the events at each state of that."""
     table = explored(rules.chain)[0]
     classes = closed_classes(table.matrix)
     if len(set(classes[classes >= 0].tolist())) != 1:
-        raise UndefinedError("its rounds carry a state on, and where the run settles depends on its luck.")
+        raise UndefinedError(
+            f"each round reads {carried} as the last left it, and where that settles depends on its luck."
+        )
     first = int(np.argmax(classes >= 0))
 
     def step(i: int) -> Any:
@@ -102,11 +104,12 @@ class Rates(Mean):
     def of_chain(self, rules: ProgramRules, program: Program) -> Any:
         chain, steps = rules.chain, list(rules.events)
         events_at: Callable[[Any], int] = rules.events_at
-        is_run = bool(self._ledger.round.carried)
+        carried = " and ".join(dict.fromkeys(variable.name for variable, _ in self._ledger.round.carried.values()))
+        is_run = bool(carried)
         if is_run and rules.has_reals:
-            raise UndefinedError("its rounds carry a state on, and a long run cannot keep real draws.")
+            raise UndefinedError(f"each round reads {carried} as the last left it, and a long run keeps no real draws.")
         if is_run:
-            chain, events_at = _cycle(rules)
+            chain, events_at = _cycle(rules, carried)
         elif not rules.has_reals and rules.may_never_end():
             raise UndefinedError("a round may never end.")
         digits = self._long_digits if not rules.has_reals and _is_long(chain) else None

@@ -22,7 +22,8 @@ from gameprob.replay.reals import Real
 __all__ = ["ANY_KEY", "NUMBERS", "Account", "Cells", "Channel", "SmallInt", "Sum", "Unknown", "exactly"]
 
 # Python shares its small integers, so a tally that is one is made of this class, to be told from a constant.
-SmallInt: Any = type("int", (int,), {"__module__": "builtins", "__slots__": (), "__reduce__": lambda x: (int, (+x,))})
+_AS_INT = {"__module__": "builtins", "__slots__": (), "__reduce__": lambda x: (int, (+x,))}
+SmallInt: Any = type("int", (int,), _AS_INT | {"__class__": int})
 NUMBERS = (int, SmallInt, float, np.int64, np.float64, Fraction)  # that may be tallies
 ANY_KEY: Any = type("AnyKey", (), {})  # in a path, for keys that have no bound
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "pow")

@@ -46,8 +46,9 @@ def _numbers(items: Any) -> range | None:
 
 def _label(value: Any) -> Any:
     """For a value that may tell one run of a loop from another."""
-    if type(value) in ATOMS or isinstance(value, np.generic):
-        return value.item() if isinstance(value, np.generic) else value
+    value = value.item() if isinstance(value, np.generic) else plain(value)
+    if type(value) in ATOMS:
+        return str(value) if type(value) is float and not np.isfinite(value) else value
     if isinstance(value, Enum | type) or type(value) is FunctionType:
         return value.name if isinstance(value, Enum) else value.__name__
     return brief(value) if type(value) in (tuple, list) and ATOMS.issuperset(map(type, value)) else ...
@@ -196,7 +197,7 @@ class Session:
     def _given(self, trials: Trials) -> dict[str, Any]:
         """The variables that the rounds read, and that earlier draws have set."""
         found = trials.round.constants().items()
-        labels = {name: _label(plain(x)) for name, x in found if name in self._drawn or id(x) in self._marks.by_id}
+        labels = {name: _label(x) for name, x in found if name in self._drawn or id(x) in self._marks.by_id}
         return {name: "as drawn" if label is ... else label for name, label in labels.items()}
 
     def doubt(self, doubt: Doubt, frame: FrameType) -> None:

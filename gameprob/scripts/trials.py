@@ -1,7 +1,6 @@
 """Solves one run of a loop of trials, just before the script plays it."""
 
 import ast
-import builtins
 import re
 import sys
 from collections.abc import Callable
@@ -17,13 +16,13 @@ from gameprob.programs.snapshot import Variable
 from gameprob.programs.solving import solve
 from gameprob.programs.states.plans import Revised
 from gameprob.programs.surroundings import CONTAINERS, Surroundings, instructions
-from gameprob.scripts.effects import acts_outside, outside_name
+from gameprob.scripts.effects import outside_name
 from gameprob.scripts.ledger import COUNT, SUM, Asked, Dismissed, Ledger, NotAlike, as_amount
-from gameprob.scripts.loops import Loop, Scope, assigned, round_function
+from gameprob.scripts.loops import Loop, Scope, assigned, root_of, round_function
 from gameprob.scripts.rates import Law, Rates
 from gameprob.scripts.recorders import Account, Channel
 from gameprob.scripts.rounds import Round
-from gameprob.scripts.slicing import sliced
+from gameprob.scripts.slicing import Purity, sliced
 from gameprob.scripts.values import Value, of_number
 
 __all__ = ["Place", "Trials"]
@@ -47,14 +46,10 @@ def _shared(surroundings: Surroundings, scope: Scope) -> set[str]:
     return names - scope.cells.keys() | held
 
 
-def _root(node: ast.expr) -> ast.expr:
-    return _root(node.value) if isinstance(node, ast.Attribute) else node
-
-
 def _stored_into(body: list[ast.stmt]) -> list[ast.expr]:
     parts = (part for statement in body for part in ast.walk(statement) if isinstance(part, ast.Subscript))
     holders = (part.value for part in parts if isinstance(part.ctx, ast.Store))
-    return [holder for holder in holders if getattr(_root(holder), "id", "") not in assigned(body)]
+    return [holder for holder in holders if getattr(root_of(holder), "id", "") not in assigned(body)]
 
 
 def _only_added_to(body: list[ast.stmt]) -> set[str]:
@@ -87,15 +82,7 @@ class Trials:
         if not has_generator(whole):
             raise NotAlike
         local = names - _shared(whole, scope) | loop.own
-        hidden = (names | scope.cells.keys() | scope.namespace.keys()) & vars(builtins).keys()
-
-        def is_output(function: ast.expr) -> bool:
-            is_print = getattr(function, "id", None) == "print" and "print" not in hidden
-            return is_print or (
-                getattr(root := _root(function), "id", None) not in names and acts_outside(scope.value(root), whole)
-            )
-
-        body = sliced(loop.body, local, is_output, hidden)
+        body = sliced(loop.body, local, Purity(whole, scope, names))
         may_catch = whole.catches_all() or not whole.names.isdisjoint({"NameError", "UnboundLocalError", "locals"})
         local = (set() if may_catch else local - _only_added_to(body)) | loop.own
         while True:
@@ -127,7 +114,7 @@ class Trials:
             event[0] for event in self.law.rates if event[0] and event[1] is not COUNT
         } | self.ledger.apart.keys()
         if not channels - ledger.ignored - {(self.counter, ())} and not (self.loop.counter or "").startswith("len("):
-            raise NotAlike("it leaves no tally: no sum, list of results or count by key that is only added to.")
+            raise NotAlike("it leaves no tally: no number, list or dict that it starts with and only adds to.")
 
     def _keep(self, law: Law) -> None:
         if (asked := self.ledger.asked) is not None:

@@ -14,7 +14,7 @@ from gameprob.programs.rewriting.layout import RESULT
 
 __all__ = ["Statements"]
 
-_MAY_ACT = (ast.Call, ast.NamedExpr, ast.Starred, ast.comprehension)
+_MAY_ACT = (ast.Call, ast.NamedExpr, ast.Starred, ast.comprehension, ast.In, ast.NotIn)
 
 
 class _Loop(NamedTuple):
