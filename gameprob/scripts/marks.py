@@ -2,8 +2,10 @@
 
 import sys
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from enum import Enum
+from itertools import chain, repeat
+from operator import eq
 from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -46,35 +48,37 @@ def plain(value: Any) -> Any:
     return +value if type(value) is SmallInt else value
 
 
-def _digest(value: Any, known: dict[int, int]) -> int:
-    """Of all that it holds, at any depth. None of the user's code is run."""
-    kind = type(value)
-    if kind in _SCALARS:
-        return hash(value) + (value == -1)  # which has the hash of -2
-    if id(value) not in known:
-        known[id(value)] = id(value)
-        base: Any = next((x for x in _HOLDERS if issubclass(kind, x)), None)
-        parts = [*(base.__iter__(value) if base else ()), *(dict.values(value) if base is dict else ())]
-        if kind is SimpleNamespace or not (is_library(kind.__module__) or issubclass(kind, type | Enum)):
-            parts += [*fields_of(value).items(), id(kind)]
-        elif issubclass(kind, np.ndarray):
-            parts = [value.shape, value.tobytes()]
-        elif base is None:
-            return id(value)
-        known[id(value)] = hash(tuple(_digest(part, known) for part in parts))
-        if kind is tuple:  # it may have been made just now, and its id be used again
-            return known.pop(id(value))
-    return known[id(value)]
+def _opener(kind: type) -> Callable[[Any], Collection[Any]]:
+    """It gives all that a value of this kind holds, and runs none of the user's code."""
+    base: Any = next((x for x in _HOLDERS if issubclass(kind, x)), None)
+    has_fields = kind is SimpleNamespace or not (is_library(kind.__module__) or issubclass(kind, type | Enum))
+
+    def parts(value: Any) -> list[Any]:
+        found = [*base.__iter__(value), *(dict.values(value) if base is dict else ())] if base else []
+        return [*found, *(fields := fields_of(value)), *fields.values(), kind] if has_fields else found
+
+    if issubclass(kind, np.ndarray):
+        return lambda value: [*value.shape, value.tobytes()]
+    return tuple if kind in (list, tuple) else parts
 
 
 def _contents(value: Any) -> Any:
-    """It changes whenever they do. The order of a list of results does not matter."""
-    if type(value) not in (list, tuple):
-        return None if type(value) in NUMBERS else _digest(value, {})
-    known: dict[int, int] = {}
-    is_flat = _SCALARS.issuperset(map(type, value))
-    counts = Counter(value if is_flat else (_digest(item, known) for item in value))
-    return hash(frozenset(counts.items())), counts[-1]
+    """It changes whenever they do, at any depth. The order of a list of plain results does not matter."""
+    if type(value) in NUMBERS:
+        return None
+    if type(value) in (list, tuple) and _SCALARS.issuperset(map(type, value)):
+        counts = Counter(value)
+        return hash(frozenset(counts.items())), counts[-1]  # which has the hash of -2
+    digests, layer, seen = [], [value], set[int]()
+    while layer:
+        holders = {id(x): x for x in layer if type(x) not in _SCALARS and id(x) not in seen}
+        seen.update(holders)
+        shown = tuple([x if type(x) in _SCALARS else id(x) for x in layer])
+        openers = {kind: _opener(kind) for kind in set(map(type, holders.values()))}
+        held = [openers[type(x)](x) for x in holders.values()]
+        digests.append((hash(shown), tuple(map(eq, shown, repeat(-1))), *map(len, held)))
+        layer = list(chain.from_iterable(held))
+    return hash(tuple(digests))
 
 
 class _Mark(NamedTuple):

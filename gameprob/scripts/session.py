@@ -228,12 +228,15 @@ class Session:
         self.abandon(frame)
         if trials is None:
             return
+        meaning = None
+        with suppress(Exception):
+            meaning = self._marks.meaning(value)
         for row in self._rows:
             with suppress(Exception):
                 if (account := row.channel[0]).variables:
                     row.compare(trials.in_script(account).get())
                 else:
-                    row.compare_results(made if type(made) is list else value, self._marks.meaning(value))
+                    row.compare_results(made if type(made) is list else value, meaning)
         with suppress(Exception, Dismissed):
             mark_tallies(trials, self._starts, self._marks)
         self._tallies |= {x.name.rpartition(".")[2]: trials.in_script(x) for x in trials.round.tallies}
