@@ -42,6 +42,7 @@ IN_FLAGS = {
     "encoding": "name its encoding with --encoding",
     "limit": "raise the limit with --limit {limit}=N",
     "max_states": "",
+    "no_bound": "",
     "normalize": "use --normalize to divide each row by its sum",
 }
 

@@ -78,7 +78,7 @@ def of_script(
     for line in dict.fromkeys(place.line for place in findings.long_runs):
         messages.append(("note", f"line {line}: the rounds carry a state on, so these are long-run averages."))
     if findings.places and not (findings.tallies or findings.printed or findings.refusals):
-        text = "its results are no numbers, and too many or too varied to list. Print a count or a mean of them."
+        text = "its results are no numbers, and too many or too varied to list. Have each round give a number."
         messages.append(("no exact answer", f"{at(findings.places[0])}: {text}"))
     for place, reason in findings.refusals:
         text = reason if isinstance(reason, str) else worded(reason, wording)

@@ -144,6 +144,7 @@ def test_a_state_that_is_carried_on_makes_a_long_run(solve, start, body, rate):
         ("", "n += 1 // random.randrange(10**4)", "raises ZeroDivisionError"),
         ("", "n += 1\n    if random.randrange(10**4) == 0: break", "leave the loop"),
         ("import io; log = io.StringIO()", "n += log.write(random.choice('ab'))", "use log"),
+        ("import numpy", "n += random.randint(1, 6) * numpy.loadtxt(['1'])", "use loadtxt"),
         ("a = []; add = a.append", "add(random.randint(1, 6))", "more than a variable"),
     ],
 )

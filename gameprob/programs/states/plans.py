@@ -158,10 +158,9 @@ class Plan:
         return TooLargeError(
             f"the state must keep {self}, which has taken {len(self.seen):,} values{example}. It may "
             "have no bound, or just too many.",
-            advice="Cap it, as in min(score, 100), or keep less in it. A count may be endless if it is only added to, "
-            "and a history if only its end is read. If play is sure to end, digits= can bound a probability. For a "
-            "walk, use RandomWalk",
-            options=("limit",),
+            advice="A count may be endless if it is only added to, and a history if only its end is read. Cap it, as "
+            "in min(score, 100), or keep less in it",
+            options=("no_bound", "limit"),
             limit="values",
             needed=self._values,
             allowed=int(self.planner.most_values),
