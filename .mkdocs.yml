@@ -30,6 +30,7 @@ nav:
       - tutorial.md
       - dice.md
       - choices.md
+      - best-play.md
       - secrets.md
       - continuous.md
       - unbounded.md

@@ -120,6 +120,14 @@ def allow(**changes: int) -> Iterator[None]:
         _in_force.reset(token)
 
 
+@contextmanager
+def widened(factor: int, *names: str) -> Iterator[None]:
+    """Multiply those of these limits that the user has not set."""
+    defaults = {name: getattr(_DEFAULTS, name) for name in names}
+    with allow(**{name: factor * most for name, most in defaults.items() if getattr(current(), name) == most}):
+        yield
+
+
 def check(name: str, needed: int, what: str, advice: str = "", *, options: tuple[str, ...] = ()) -> None:
     """Refuse `what` if it needs more than the limit `name`. `advice` and `options` are other ways out."""
     allowed = getattr(current(), name)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from fractions import Fraction
+from functools import cache
 from itertools import permutations, product
 from math import prod
 
@@ -325,3 +326,54 @@ def longest_run(run, face, count):
 
 def most_alike(most, face, count):
     return max(most, count)
+
+
+def ur_moves(pieces):
+    """The Royal Game of Ur. A state is the mover, their squares, the other's squares, and the roll or None."""
+    heads = {roll: Fraction(ways, 16) for roll, ways in enumerate([1, 4, 6, 4, 1])}
+
+    def moves(state):
+        mover, own, other, roll = state
+        if other[0] == 15 or own[0] == 15:
+            return {}
+        if roll is None:
+            return {"roll": {(mover, own, other, roll): chance for roll, chance in heads.items()}}
+        options = {}
+        for k, square in enumerate(own):
+            to = square + roll
+            if not roll or to > 15 or (to < 15 and to in own) or (to == 8 and 8 in other) or square in options:
+                continue
+            moved = tuple(sorted([*own[:k], to, *own[k + 1 :]]))
+            left = (0, *(x for x in other if x != to)) if 5 <= to <= 12 and to in other else other
+            options[square] = {(mover, moved, left, None) if to in (4, 8, 14) else (1 - mover, left, moved, None): 1}
+        return options or {"pass": {(1 - mover, other, own, None): 1}}
+
+    return (0, (0,) * pieces, (0,) * pieces, None), moves
+
+
+def ur(pieces):
+    return Game(*ur_moves(pieces), player=lambda state: state[0], payoff=lambda state: state[0] == 1)
+
+
+def hog(goal=100, most_dice=26):
+    """Roll as many dice as you like, and score their sum unless any is a 1. A state is the mover and both scores."""
+    sums, scores = Counter({0: 1}), {}
+    for count in range(1, most_dice + 1):
+        sums = sum((Counter({total + face: ways for total, ways in sums.items()}) for face in range(2, 7)), Counter())
+        scores[count] = {
+            total: Fraction(ways, 6**count) for total, ways in (sums + Counter({0: 6**count - 5**count})).items()
+        }
+
+    @cache
+    def gains(count, needed):
+        """All that win count as one."""
+        short = {total: chance for total, chance in scores[count].items() if total < needed}
+        return short | {needed: 1 - sum(short.values())} if len(short) < len(scores[count]) else short
+
+    def moves(state):
+        mover, own, other = state
+        if other == goal:
+            return {}
+        return {n: {(1 - mover, other, own + gain): p for gain, p in gains(n, goal - own).items()} for n in scores}
+
+    return Game((0, 0, 0), moves, player=lambda state: state[0], payoff=lambda state: state[0] == 1)

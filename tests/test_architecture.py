@@ -25,7 +25,7 @@ MAY_IMPORT = {
     "chains": DRAWS | {"distributions", "rules", "formats", "formulas"},
     "processes": DRAWS | {"rules"},
     "races": NUMBERS | {"rules", "chains"},
-    "games": DRAWS | {"distributions", "rules", "chains", "formulas"},
+    "games": DRAWS | {"distributions", "rules", "chains", "formulas", "programs"},
     "programs": DRAWS | {"distributions", "rules", "chains"},
     "montecarlo": MODELS - {"games"} | {"programs", "replay"},
     **{game: MODELS | {"montecarlo"} for game in GAMES},

@@ -8,6 +8,7 @@ import typing
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -79,6 +80,16 @@ def ruin_by(q):
 def first_head(q):
     """State -k is a head at flip k."""
     return Chain(1, lambda k: {-k: q, k + 1: REST} if k > 0 else {})
+
+
+def wear_and_tear(q):
+    """A machine earns 1 a step, until it breaks with chance q."""
+    return Game(1, lambda works: {"run": [(0, q, 1), (1, REST, 1)]} if works else {"mend": {1: 1}, "idle": {0: 1}})
+
+
+def second_flip(q, rng, choose):
+    [head] = rng.choices((1, 0), (q, REST))
+    return head if choose(["keep", "again"]) == "keep" else rng.choices((1, 0), (q, REST))[0]
 
 
 def keep_or_retry(q):
@@ -229,6 +240,15 @@ ROWS = {
         lambda race, chances: (played(race), chances),
     ),
     "Game": Row(keep_or_retry, Game.solve, "4/3", "game_states", value, by_best_play),
+    "discount": Row(keep_or_retry, partial(Game.solve, discount="4/5"), "1", "game_states", value),
+    "average": Row(wear_and_tear, partial(Game.solve, average=True), "4/5", "game_states", value),
+    "game of a program": Row(
+        lambda q: partial(second_flip, q),
+        lambda play, **options: Game.from_program(play, **options).solve(**options),
+        "7/16",
+        "states",
+        value,
+    ),
     "chain with reals": Row(
         redraw, Chain.length, "4", "shapes", lambda length: length.mean(), lambda chain, length: (played(chain), length)
     ),

@@ -52,6 +52,11 @@ def long_climb():
     )
 
 
+def swap_a_die(rng, choose):
+    held = {"die": rng.randint(1, 4)}
+    return rng.randint(1, 4) if choose([False, True]) else held["die"]
+
+
 def symbolic_game(again):
     return Game(0, lambda n: {} if n else {"a": {1: p, again: 1 - p}, "b": {2: 1}}, payoff=lambda n: n == 1)
 
@@ -250,6 +255,15 @@ KINDS = {
     "sum of dice": (lambda: gameprob.dice(2) + 1, lambda total: (total[8], total.mean())),
     "pool": (lambda: gameprob.pool({1: p, 2: 1 - p}, 3), lambda dice: dice.highest(2)),
     "deal": (lambda: gameprob.deal("AAK", 2), lambda cards: cards.count("A")),
+    "solution to digits": (lambda: pig(8).solve(digits=9), lambda best: str(best.move_values((0, 0, 0, 3)))),
+    "answered solution to digits": answered(lambda: pig(8).solve(digits=9), lambda best: best.strategy((0, 0, 0, 0))),
+    "rounded solution": answered(lambda: tiny_game().solve(digits=9), ask_solution),
+    "game with a discount": answered(endless_gain, lambda game: ask_solution(game.solve(discount=0.5))),
+    "average solution": (lambda: endless_gain().solve(average=True), ask_solution),
+    "solution of a program": (
+        lambda: Game.from_program(swap_a_die).solve(),
+        lambda best: (ask_solution(best), best.strategy({"held": {"die": 2}})),
+    ),
     "limits": (limits.current, lambda limits: limits.states),
     "error": (refusal, lambda error: (type(error), str(error))),
     "method": (lambda: pig(3).solve().strategy, lambda strategy: strategy((0, 0, 0, 0))),

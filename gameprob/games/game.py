@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any, Generic, Literal, TypeVar, overload
+from typing import Any, Generic, TypeVar, overload
 
-import numpy as np
 import sympy
 
+from gameprob import limits
 from gameprob.chains.chain import Chain, chain_over
 from gameprob.errors import RulesError, UndefinedError, brief
 from gameprob.games.equilibria.equilibrium import Equilibrium, played_by
@@ -17,15 +17,16 @@ from gameprob.games.equilibria.secrets import solve_with_secrets, views_of
 from gameprob.games.equilibria.simultaneous import solve_simultaneous
 from gameprob.games.finite.arena import Arena
 from gameprob.games.finite.exploration import explore_game
-from gameprob.games.finite.policy_iteration import ZeroSumPlay
-from gameprob.games.finite.reduction import solve_reduced, solve_whole
+from gameprob.games.finite.objectives import Method, Objective, best_play
+from gameprob.games.from_program import arena_of_program
 from gameprob.games.real.solution import RealSolution
 from gameprob.games.solution import Solution
 from gameprob.progress import showing
 from gameprob.replay.generator_watch import IN_A_STRATEGY, GeneratorWatch
 from gameprob.rules.callbacks import RngRows, ask, check_function
-from gameprob.rules.checks import check_minimize, is_function
+from gameprob.rules.checks import is_function
 from gameprob.rules.explorer import read_max_states
+from gameprob.rules.positions import Position
 from gameprob.rules.rulebook import Rules, find_move, mixture
 from gameprob.rules.shapes.graph import ShapeGraph
 from gameprob.rules.shapes.policies import following, policy_of
@@ -38,10 +39,9 @@ from gameprob.storage import Stored
 
 __all__ = ["Game", "arena_of", "solve"]
 
-Method = Literal["auto", "reduced", "whole", "first moves"]
 Solved = TypeVar("Solved", Solution, Equilibrium)
 Function = Callable[..., Any]
-REDUCED_FROM = 300  # states
+WIDER_FOR_DIGITS = 3  # times the usual limits, since bounds take little memory beside the states
 NASH = "nash"  # part of the stored format
 
 
@@ -126,7 +126,42 @@ class Game(Stored, Generic[Solved]):
         )
         self._arena: Arena | None = None
         self._graph: ShapeGraph | None = None  # in place of the arena, if states hold real numbers
-        self._solutions: dict[bool | str, Any] = {}  # by whether they minimise, or under NASH
+        self._solutions: dict[Any, Any] = {}  # by their objectives' keys, or under NASH
+
+    @classmethod
+    def from_program(cls, play: Function, *, progress: bool = True) -> "Game[Solution]":
+        """The game of a simulation that makes decisions. It is explored at once.
+
+        A chooser sees every variable that still bears on the game. A decision is named by a dict of those.
+
+        Args:
+            play: plays one game as `play(rng, choose)`, and returns its payoff. `choose(options, player=0)` gives one
+                of the options. It may draw, loop and call helpers as for `probability`, and need not take `rng`.
+            progress: whether long work may show a progress bar.
+
+        Returns:
+            A game whose states are the decisions, the places between draws, and the results.
+
+        Raises:
+            RulesError: if `choose` gets no options, `play` shuffles, or it is refused as by `probability`.
+            TooLargeError: if a variable has no bound, other than a count that is only added to and returned.
+            UndefinedError: if it keeps a real draw.
+
+        Examples:
+            >>> from gameprob import Game
+            >>> def second_chance(rng, choose):
+            ...     die = rng.randint(1, 6)
+            ...     return die if choose(["keep", "reroll"]) == "keep" else rng.randint(1, 6)
+            >>> best = Game.from_program(second_chance).solve()
+            >>> best.value, best.strategy({"die": 3})
+            (17/4, 'reroll')
+        """
+        if not callable(play):
+            raise RulesError(f"play must be a function, not {brief(play)}. Pass the function itself, uncalled.")
+        game: Any = cls.__new__(cls)
+        with showing(progress):
+            game._restore({}, arena_of_program(play))
+        return game  # type: ignore[no-any-return]
 
     def _data(self) -> dict[str, Any]:
         graph = self._traced()
@@ -135,7 +170,7 @@ class Game(Stored, Generic[Solved]):
 
     def _restore(
         self,
-        solutions: dict[bool | str, Any],
+        solutions: dict[Any, Any],
         arena: Any = None,
         graph: Any = None,
         views: Any = None,
@@ -188,13 +223,26 @@ class Game(Stored, Generic[Solved]):
         """
         return tuple(arena_of(self).states)
 
-    def solve(self, *, minimize: bool = False, progress: bool = True) -> Solved:
+    def solve(
+        self,
+        *,
+        minimize: bool = False,
+        digits: int | None = None,
+        discount: Any = None,
+        average: bool = False,
+        progress: bool = True,
+    ) -> Solved:
         """The optimal policy and the value of the game, by backward induction or by policy iteration. Both are proved.
 
         Loops are allowed for one player, and for two who are opposed (a zero-sum game), unless states hold reals.
 
         Args:
             minimize: makes plain numbers costs to player 0.
+            digits: gives values as `Float`s that are proved to this many significant digits, far sooner for a large
+                game. The strategy then loses less than the last digit of `value`.
+            discount: a fraction from 0 up to 1, exclusive. Step t counts `discount**t`, from t = 0, and a payoff counts
+                as the step after the last.
+            average: makes the value the best long-run reward a step, for one player.
             progress: whether long work may show a progress bar.
 
         Returns:
@@ -202,8 +250,9 @@ class Game(Stored, Generic[Solved]):
                 `Equilibrium`, with the value and mixed strategies.
 
         Raises:
-            UndefinedError: if there is no value, or none that can be proved.
-            RulesError: if the rules are at fault, or `minimize` is given with tuples.
+            UndefinedError: if there is no value, or none that can be proved; or if a game with secrets or reals is
+                given `digits`, `discount` or `average`.
+            RulesError: if the rules or the discount are at fault, or `minimize` is given with tuples.
 
         Examples:
             >>> from gameprob import Game
@@ -211,19 +260,35 @@ class Game(Stored, Generic[Solved]):
             >>> game = Game("start", lambda state: rules.get(state, {}), payoff=lambda state: state == "won")
             >>> game.solve().value, game.solve(minimize=True).value
             (3/4, 0)
+            >>> game.solve(digits=3).value, game.solve(discount="1/2").value
+            (0.750, 3/14)
         """
-        if (minimize := bool(minimize)) not in self._solutions:
+        objective = Objective.read(minimize, digits, discount, average)
+        if objective.key() not in self._solutions:
             with showing(progress):
-                if graph := self._traced():
-                    self._solutions[minimize] = RealSolution(graph, minimize, self._rules)
-                elif self._simultaneous:
-                    self._solutions[minimize] = played_by(solve_simultaneous(arena_of(self), minimize), self._rules)
-                elif self._views is not None:
-                    found = solve_with_secrets(arena_of(self), self._views, minimize)
-                    self._solutions[minimize] = played_by(found, self._rules)
-                else:
-                    self._solutions[minimize] = solve(arena_of(self), minimize, rules=self._rules)
-        return self._solutions[minimize]
+                self._solutions[objective.key()] = self._solved(objective)
+        return self._solutions[objective.key()]
+
+    def _solved(self, objective: Objective) -> Any:
+        with limits.widened(WIDER_FOR_DIGITS if objective.digits else 1, "game_states", "transitions", "memory"):
+            graph, minimize = self._traced(), objective.minimize
+        if type(self._start) is Position and (objective.discount or objective.average):
+            raise UndefinedError(
+                "discount= and average= count steps, and a program has none of its own. Write the game as moves with "
+                "rewards. Or for a discount, have each turn end the game with a small chance."
+            )
+        if not (graph or self._is_hidden()):
+            return Solution(best_play(arena_of(self), objective), self._rules)
+        if objective != Objective(minimize):
+            raise UndefinedError(
+                "digits=, discount= and average= are for games with no secrets, simultaneous moves or real numbers in "
+                "their states. Ask for solve(), and round its value with to_decimal."
+            )
+        if graph:
+            return RealSolution(graph, minimize, self._rules)
+        if self._views is None:
+            return played_by(solve_simultaneous(arena_of(self), minimize), self._rules)
+        return played_by(solve_with_secrets(arena_of(self), self._views, minimize), self._rules)
 
     def equilibrium(self, *, progress: bool = True) -> Solved:
         """A stationary Nash equilibrium for any number of players, in a game that may have loops. There may be others.
@@ -331,7 +396,10 @@ def _choosing(arena: Arena, strategy: Callable[[State], Any]) -> Iterator[tuple[
     strategy = functions.watch.around(strategy)
 
     def choose(i: int) -> int | dict[int, Any]:
-        moves, named = arena.moves_of(i), ask(strategy, state := arena.states[i])
+        moves, state = arena.moves_of(i), arena.states[i]
+        if type(state) is Position and state.player is None:
+            return moves[0]
+        named = ask(strategy, state)
         if (place := find_move(named, legal := arena.labels_of(i))) is not None:
             return moves[place]
         chances = functions.chances(named, state) if is_function(named) else named
@@ -348,13 +416,6 @@ def arena_of(game: Game) -> Arena:
     return game._arena
 
 
-def solve(arena: Arena, minimize: bool = False, method: Method = "auto", *, rules: Rules | None = None) -> Solution:
-    """Reducing a game first wins from a few hundred states on. It needs fractions, and one amount for player 0."""
-    check_minimize(minimize, has_tuples=arena.has_tuples)
-    sides = np.where(arena.has_tuples | ((arena.players == 0) != minimize), 1, -1).astype(np.int8)
-    is_reducible = arena.is_rational and not arena.has_tuples and bool(arena.labels)
-    if is_reducible and (method == "reduced" or (method == "auto" and len(arena.states) >= REDUCED_FROM)):
-        return Solution(solve_reduced(arena, sides, always=method == "reduced"), rules)
-    if method == "first moves" and arena.in_loops().any():
-        return Solution(ZeroSumPlay.solve(arena, sides, method), rules)
-    return Solution(solve_whole(arena, sides), rules)
+def solve(arena: Arena, minimize: bool = False, method: Method = "auto", *, digits: int | None = None) -> Solution:
+    """For the best total, by a method that may be forced."""
+    return Solution(best_play(arena, Objective(minimize, digits), method))

@@ -1,8 +1,9 @@
 """A solved game."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import sympy
 
@@ -14,6 +15,7 @@ from gameprob.games.finite.optimal_play import OptimalPlay
 from gameprob.games.finite.traps import GameTraps
 from gameprob.progress import showing
 from gameprob.rules.answers import Answers
+from gameprob.rules.positions import Position, Positions
 from gameprob.rules.results import ResultDict, Value
 from gameprob.rules.rulebook import Rules
 from gameprob.rules.state_space import Source
@@ -22,12 +24,15 @@ from gameprob.storage import Stored
 
 __all__ = ["Solution", "game_is_over"]
 
+T = TypeVar("T")
+
 
 class Solution(Stored):
     """The optimal policy of a game and its value function, both proved. Get one from `Game.solve()`.
 
     A value is a number or a tuple, like the game's payoffs. Where a state holds real numbers, write numbers in their
     places. For `value_at`, `move_values` and `thresholds`, one may be a symbol, and values are then `Piecewise`.
+    In the game of a program, name a decision by a dict of its variables, or of enough of them to settle the answer.
 
     Examples:
         >>> from gameprob import Game
@@ -37,7 +42,7 @@ class Solution(Stored):
         <Solution of 5 states: value 5/2>
     """
 
-    __slots__ = ("_answers", "_arena", "_play", "_rules", "_traps", "_value")
+    __slots__ = ("_answers", "_arena", "_play", "_positions", "_rules", "_traps", "_value")
     _kind = "solution"
     why_no_number = "a Solution is no number. Take its .value."
 
@@ -51,11 +56,20 @@ class Solution(Stored):
     def _restore(self, play: OptimalPlay, value: Any, answers: Answers) -> None:
         self._arena, self._play, self._answers = play.arena, play, answers
         self._rules = None
+        self._positions: Positions | None = None
         self._traps: GameTraps | None = None
         self._value = self._shaped(play.value(0)) if value is None else value
 
     def __repr__(self) -> str:
         return f"<Solution of {len(self._arena.states):,} states: value {summary(self._value)}>"
+
+    def _about(self, state: State, question: Callable[[int], T], progress: bool) -> T:
+        """Ask it about the number of a state. In the game of a program, a dict may name several, which must agree."""
+        with showing(progress):
+            if not isinstance(state, dict) or type(self._arena.states[0]) is not Position:
+                return question(self._arena.number(state))
+            self._positions = self._positions or Positions(self._arena.states)
+            return self._positions.agreed(state, question)
 
     def _shaped(self, shares: tuple[Any, ...]) -> Any:
         shares = tuple(self._off_traps(share) if share.free_symbols else share for share in shares)
@@ -99,9 +113,10 @@ class Solution(Stored):
             >>> best.value_at(0), best.value_at(4)
             (5/2, 4)
         """
-        i = self._arena.number(state)
-        with showing(progress):
-            return self._shaped(self._answers.get(("value", i), lambda: self._play.value(i))) if i else self._value
+        return self._about(state, self._value_at, progress)
+
+    def _value_at(self, i: int) -> Any:
+        return self._shaped(self._answers.get(("value", i), lambda: self._play.value(i))) if i else self._value
 
     def move_values(self, state: State, *, progress: bool = True) -> ResultDict:
         """The action values (Q-values) of a state: what each move is worth if optimal play follows it.
@@ -124,9 +139,12 @@ class Solution(Stored):
             >>> best.move_values(0)
             {'safe': 1, 'bold': 5/2, 'wild': 5/2}
         """
-        moves = self._arena.moves_of(i := self._arena.number(state))
-        with showing(progress):
-            shares = self._answers.get(("move values", i), lambda: list(map(self._play.move_value, moves)))
+        return self._about(state, self._move_values, progress)
+
+    def _move_values(self, i: int) -> ResultDict:
+        shares = self._answers.get(
+            ("move values", i), lambda: list(map(self._play.move_value, self._arena.moves_of(i)))
+        )
         return ResultDict(zip(self._arena.labels_of(i), map(self._shaped, shares)))
 
     def best_moves(self, state: State, *, progress: bool = True) -> tuple[Move, ...]:
@@ -137,7 +155,8 @@ class Solution(Stored):
             progress: whether long work may show a progress bar.
 
         Returns:
-            The moves that tie for best, in the order of the rules; none if the game is over.
+            The moves that tie for best, in the order of the rules; none if the game is over. With `digits`, they are
+                those that the bounds cannot rule out.
 
         Raises:
             RulesError: if the state is never reached from the start.
@@ -149,9 +168,10 @@ class Solution(Stored):
             >>> best.best_moves(0)
             ('bold', 'wild')
         """
-        i = self._arena.number(state)
-        with showing(progress):
-            moves = self._answers.get(("best moves", i), lambda: self._play.best_moves(i))
+        return self._about(state, self._best_moves, progress)
+
+    def _best_moves(self, i: int) -> tuple[Move, ...]:
+        moves = self._answers.get(("best moves", i), lambda: self._play.best_moves(i))
         return tuple(self._arena.labels[move] for move in moves)
 
     def strategy(self, state: State, *, progress: bool = True) -> Move:
@@ -162,7 +182,8 @@ class Solution(Stored):
             progress: whether long work may show a progress bar. In a large game, the first call may take long.
 
         Returns:
-            The first listed of the best moves, unless taking the first everywhere would stall.
+            The first listed of the best moves, unless taking the first everywhere would stall. With `digits`, it may be
+                any of them.
 
         Raises:
             RulesError: if the state is final, or is never reached from the start.
@@ -174,11 +195,12 @@ class Solution(Stored):
             >>> best.strategy(0)
             'bold'
         """
-        i = self._arena.number(state)
+        return self._about(state, self._strategy, progress)
+
+    def _strategy(self, i: int) -> Move:
         if self._arena.final[i]:
-            raise game_is_over(state)
-        with showing(progress):
-            return self._arena.labels[self._play.chosen_move(i)]
+            raise game_is_over(self._arena.states[i])
+        return self._arena.labels[self._play.chosen_move(i)]
 
     def thresholds(self, state: State, *, progress: bool = True) -> tuple[sympy.Expr, ...]:
         """The values of a real number in the state at which the best move changes.
@@ -208,7 +230,7 @@ class Solution(Stored):
         """The Markov chain that the optimal policy induces.
 
         Returns:
-            A chain whose `total()` is what player 0 gets.
+            A chain whose `total()` is what player 0 gets, without any discount.
 
         Examples:
             >>> from gameprob import Game

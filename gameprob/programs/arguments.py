@@ -15,7 +15,7 @@ from gameprob.programs.surroundings import Surroundings, instructions
 from gameprob.replay.generator_watch import WITH_STATE
 from gameprob.replay.reach import package_of
 
-__all__ = ["generator_taken", "has_generator"]
+__all__ = ["generator_taken", "has_generator", "parameters_of"]
 
 Kind = Literal["python", "legacy", "numpy", None]  # they differ in what `randint` and `choice` mean
 
@@ -24,10 +24,10 @@ _NUMPYS = frozenset(name for name in dir(np.random.Generator) if not name.starts
 _ON_NUMPY = ("numpy", "scipy", "sklearn")
 
 
-def generator_taken(play: Callable[..., Any], surroundings: Surroundings) -> Kind:
-    """The kind of its argument, or None if it is to get none."""
+def generator_taken(play: Callable[..., Any], surroundings: Surroundings, other: str | None = None) -> Kind:
+    """The kind of its argument, or None if it is to get none. The parameter named `other` does not count."""
     try:
-        parameters = _parameters(play)
+        parameters = [x for x in parameters_of(play) if x.name != other]
     except ValueError:  # it is built in
         return "python"
     positional = [x for x in parameters if x.kind is not x.KEYWORD_ONLY]
@@ -50,14 +50,14 @@ def generator_taken(play: Callable[..., Any], surroundings: Surroundings) -> Kin
     return "numpy" if methods - _PYTHONS and not methods - _NUMPYS else "python"
 
 
-def _parameters(play: Callable[..., Any]) -> list[inspect.Parameter]:
+def parameters_of(play: Callable[..., Any]) -> list[inspect.Parameter]:
     """Those that have names. A decorator that takes only `*args` has those of the one function that it holds."""
     every = inspect.signature(play).parameters.values()
     named = [x for x in every if x.kind not in (x.VAR_POSITIONAL, x.VAR_KEYWORD)]
     if every and not named and type(play) is FunctionType:
         held = [x for x in inspect.getclosurevars(play).nonlocals.values() if type(x) is FunctionType and x is not play]
         if len(held) == 1:
-            return _parameters(*held)
+            return parameters_of(*held)
     return named
 
 

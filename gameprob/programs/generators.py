@@ -20,6 +20,7 @@ class Draws:
     def __init__(self) -> None:
         self.rng: Any = None
         self.before_each: Callable[[], None] = lambda: None
+        self.before_decision: Callable[[], None] = lambda: None  # rewritten code never comes to that
         self.labels: Labels | None = None  # while the machine runs
         self.is_sample = False  # then populations are sorted, so that two runs which differ in their order draw alike
 

@@ -11,6 +11,8 @@ from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
 from gameprob import limits
+from gameprob.errors import RulesError
+from gameprob.programs.choosing import Chooser
 from gameprob.programs.dealing import Dealer
 from gameprob.programs.forms import UNSET, held
 from gameprob.programs.freezing import CannotFreeze
@@ -72,10 +74,10 @@ class Machine(Helpers):
         self.planner = Planner(allows_stand_ins=not sees_stand_ins, without=without)
         self.planner.before_giving_up = self._rewrite_callee
         self.planner.place = lambda: (self._frames[-1].routine if self._frames else None, self.current_line())
-        self.routines = Routines(self.planner)
+        self.routines = Routines(self.planner, keeps_loop_variables=program.choose is not None)
         self._played = self.routines.unlisted(played)
         values = [value for _, value in surroundings.objects.values()]
-        self._outside = {id(value): held(value) for value in [*values, *program.generators, EXCLUDED]}
+        self._outside = {id(value): held(value) for value in [*values, *program.generators, program.choose, EXCLUDED]}
         self.has_own_methods = any(function.__name__ in PURE_METHODS for function in surroundings.functions)
         self._constants: dict[Any, Any] = {}
         self._scratch_plans = Plan(self.planner, "", 0)
@@ -100,7 +102,7 @@ class Machine(Helpers):
         program, revisions = self._program, self.planner.revisions
         program.draws.rng, program.draws.before_each = rng, self._before_draw
         program.draws.labels = None if "labels" in self.planner.without else self._labels
-        rng.script.in_steps = IN_A_LOOP
+        rng.script.in_steps, program.draws.before_decision = IN_A_LOOP, self._miss_decision
         self._has_drawn = state is START and self._labels.are_drawn()  # so that sets and lists are ours by then
         self._candidate, self._callee, self._is_statement, self.planner.undecided = None, None, False, None
         self.walked = None
@@ -154,12 +156,44 @@ class Machine(Helpers):
                 self._places[tuple(frame.label for frame in self._frames)] = 0
             for variable, value in zip(self._program.scratch, scratch):
                 variable.set(value)
+            if len(scratch) > len(self._program.scratch):
+                frame = self._frames[-1]
+                frame.cells[frame.routine.result].cell_contents = self._program.choose.pick(scratch[-1][0])
             result = self._resume(self._frames[-1])
             while self._frames:
                 frame = self._frames[-1]
                 frame.cells[frame.routine.result].cell_contents = result
                 result = self._resume(frame)
         return Arrival(None, result=self._finish(result), events=self._program.events())
+
+    def _decide(self, *arguments: Any, **options: Any) -> None:
+        """In place of `choose`. The next step begins by picking an option."""
+        decision, frame = self._program.choose.read(*arguments, **options), self._frames[-1]
+        frame.cells[frame.routine.result].cell_contents = None
+        self._cut(decision=decision)
+        self.planner.refuse(RulesError(f"at the decision in line {self.current_line()}, {self.obstacle}."))
+
+    def _miss_decision(self) -> None:
+        """Code that runs untouched has called `choose`."""
+        self._rewrite_callee()
+        place = (
+            self.obstacle or f"line {self.current_line()} calls it within try, with, a generator or a library's call"
+        )
+        self.planner.refuse(
+            RulesError(f"the program cannot be stopped at choose: {place}. Call it in a plain statement.")
+        )
+
+    def decision_at(self, state: Any) -> tuple[list[Any], int, list[tuple[str, str, bool, Any]]] | None:
+        """Its options, its player, and what `Routines.variables` gives after each function's name, innermost first."""
+        if len(state[1]) == len(self._program.scratch):
+            return None
+        frames, (*scratch, (options, player)), _ = self._thaw(state, ())
+        variables = [(x.routine.name, *own) for x in frames[::-1] for own in self.routines.variables(x)]
+        return (
+            options,
+            player,
+            variables + [("global", x.name, False, y) for x, y in zip(self._program.scratch, scratch)],
+        )
 
     def _resume(self, frame: Frame) -> Any:
         result = FunctionType(frame.routine.body, frame.routine.namespace, None, None, frame.cells)(frame.label, self)
@@ -204,6 +238,8 @@ class Machine(Helpers):
         if (substitute := substitute_for(function)) is not None:
             return substitute
         inner, leading, options = _unwrapped(function)
+        if inner is Chooser.__call__:
+            return partial(self._decide, *leading[1:], **options)
         if type(inner) is not FunctionType:
             return function
         if (routine := self.routines.known(inner)) is not None:
@@ -227,8 +263,11 @@ class Machine(Helpers):
                 self.planner.revise()
         self._natives.add(function.__code__)
 
-    def _cut(self, replacements: dict[int, StandIn] | None = None) -> None:
-        """End the step here, unless the state cannot be frozen, or holds a real that may soon be dead."""
+    def _cut(self, replacements: dict[int, StandIn] | None = None, decision: Any = None) -> None:
+        """End the step here, unless the state cannot be frozen, or holds a real that may soon be dead.
+
+        The options and the player of a `decision` are frozen whole, after the scratch variables.
+        """
         self._program.before_cut()
         freezer = StateFreezer(
             self._outside, self._constants, self._labels, tells_tuples_apart=self._tells_tuples_apart
@@ -242,12 +281,15 @@ class Machine(Helpers):
                 plan.line = plan.line or self.current_line()
                 value = variable.get()
                 scratch.append(freezer.freeze(value, plan) if value is not UNSET else freezer.hold(UNSET))
+            if decision is not None:
+                freezer.within = self._scratch_plans.part("the options", "{1}")
+                scratch.append(freezer.freeze(decision))
             state = frames, tuple(scratch), freezer.contents(), freezer.places.frozen()
         except (Unfrozen, CannotFreeze) as error:
             cause = error if type(error) is Unfrozen else f"{freezer.within} leads to {error}"
             self.obstacle = f"{cause}, which cannot be frozen: keep numbers, strings, lists, dicts and plain objects"
             return
-        if freezer.reals:
+        if freezer.reals and decision is None:
             place, drawn = tuple(label for label, _ in frames), self._program.draws.rng.script.reals
             if place not in self._places or self._places[place] < drawn < self._reals_due:
                 self._places[place] = drawn

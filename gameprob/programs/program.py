@@ -51,12 +51,15 @@ class Program:
     start of a game, so that an earlier read shows.
     """
 
-    def __init__(self, play: Function, given: Function | None, view: Function | None) -> None:
+    choose: Any = None  # what a program with decisions calls for each
+
+    def __init__(self, play: Function, given: Function | None, view: Function | None, other: str | None = None) -> None:
+        """`other` names a parameter of `play` that is no generator."""
         self.draws = draws = Draws()
         self.generators = Generators(PythonRandom(draws), NumpyRandomState(draws), NumpyGenerator(draws), draws)
         self.surroundings = Surroundings(roots := [play, given, view])
         self.name = getattr(play, "__name__", "play")
-        self._takes = generator_taken(play, self.surroundings)
+        self._takes = generator_taken(play, self.surroundings, other)
         self._redirection = Redirection(roots, self.surroundings, self.generators)
         self.roots = self._redirection.roots
         if self.roots is not roots:

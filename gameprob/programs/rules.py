@@ -27,14 +27,14 @@ from gameprob.replay.paths import Replayer
 from gameprob.replay.reals import Real
 from gameprob.replay.sums import RealOutcome, masses
 
-__all__ = ["ProgramRules"]
+__all__ = ["ProgramRules", "ProgramSteps"]
 
 State = tuple[Any, ...]
 Terms = tuple[tuple[tuple[int, Any], ...], ...]  # of each hidden part of the next state
 _EARNING = "earning"
 
 
-class ProgramRules:
+class ProgramSteps:
     """`results` has those of the ends that have been found, under their numbers. Of a tally, it has the base."""
 
     def __init__(self, program: Program, machine: Machine, *, has_amounts: bool, is_endless: bool) -> None:
@@ -52,8 +52,6 @@ class ProgramRules:
         self.results: dict[int, Any] = {}
         self.events = {NO_EVENTS: 0}  # those of the steps, each with its number
         self.open_ends: set[int] = set()  # whose results have a hidden part
-        self.chain = Chain((program.name, 0), self._row, max_states=limits.current().states)
-        self.has_reals = not is_endless and has_reals(self.chain)
 
     def _row(self, state: State) -> Any:
         if state[0] is _EARNING:
@@ -186,6 +184,13 @@ class ProgramRules:
         if state[0] is not _EARNING:
             return 0
         return sum(weight * amount for weight, amount in zip(self.weights.get(after[1], ()), state[3:]) if weight)
+
+
+class ProgramRules(ProgramSteps):
+    def __init__(self, program: Program, machine: Machine, *, has_amounts: bool, is_endless: bool) -> None:
+        super().__init__(program, machine, has_amounts=has_amounts, is_endless=is_endless)
+        self.chain = Chain((program.name, 0), self._row, max_states=limits.current().states)
+        self.has_reals = not is_endless and has_reals(self.chain)
 
 
 def _exactly(amount: Any) -> Any:

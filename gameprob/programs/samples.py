@@ -52,6 +52,7 @@ class _Samples:
     def _untouched(self, rng: Any) -> Any:
         program = self._program
         program.draws.rng, program.draws.before_each, program.draws.labels = rng, lambda: None, None
+        program.draws.before_decision = lambda: None
         try:
             result = self._finish(program.run(played, *program.arguments()))
             self._unmatched = Counter(dict(program.events()))

@@ -19,14 +19,14 @@ from gameprob.programs.states.plans import Revised
 from gameprob.replay.paths import Replayer
 from gameprob.replay.sums import masses
 
-__all__ = ["Method", "Question", "solve"]
+__all__ = ["Method", "Question", "once_planned", "solve"]
 
 Method = Literal["auto", "paths", "chain"]
 Answer = TypeVar("Answer", covariant=True)
 
 FEW = {"paths": 50_000, "draws": 100, "reals": 8}
 _OF_PATHS = ("paths", "draws", "reals")
-_OF_STATES = ("memory", "transitions", None)
+_OF_STATES = ("game_states", "memory", "transitions", None)
 _EVERY_STATE = (
     "gameprob reaches every state that a game can, however unlikely. If this error guards against a long loop, take "
     "the guard out: the loop needs no bound."
@@ -96,17 +96,32 @@ def _by_chain(
         machine = Machine(program, question.finish)
     except NotRewritable as error:
         raise _NoCuts(f"{program.name} {error}") from None
+
+    def answer() -> Answer:
+        if needs_cuts and not machine.has_cut:
+            raise _NoCuts(machine.obstacle or "")
+        if not is_endless:
+            look_for_growth(program, machine)
+        rules = ProgramRules(program, machine, has_amounts=question.has_amounts, is_endless=is_endless)
+        return question.of_chain(rules, program)
+
+    try:
+        return once_planned(program, machine, question.finish, answer)
+    except TooLargeError as error:
+        if error is not machine.planner.refusal or error.limit != "values" or is_endless or not question.may_be_endless:
+            raise
+    return _by_chain(program, question, is_endless=True)
+
+
+def once_planned(
+    program: Program, machine: Machine, finish: Callable[[Any], Any], work: Callable[[], Answer]
+) -> Answer:
+    """Play the sample games and do the work, for as often as that revises the machine's plans."""
     while machine.planner.refusal is None:
         program.restore()
         try:
-            compare_samples(program, machine, question.finish)
-            if needs_cuts and not machine.has_cut:
-                raise _NoCuts(machine.obstacle or "")
-            if not is_endless:
-                look_for_growth(program, machine)
-            return question.of_chain(
-                ProgramRules(program, machine, has_amounts=question.has_amounts, is_endless=is_endless), program
-            )
+            compare_samples(program, machine, finish)
+            return work()
         except Revised:
             continue
         except TooLargeError as error:
@@ -119,8 +134,6 @@ def _by_chain(
             if not isinstance(error, GameProbError | _NoCuts):
                 error.add_note(_EVERY_STATE)
             raise
-    if machine.planner.refusal.limit == "values" and question.may_be_endless and not is_endless:
-        return _by_chain(program, question, is_endless=True)
     raise machine.planner.refusal
 
 

@@ -1,6 +1,7 @@
 """The calls that are in progress, and their frozen form."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count, starmap
 from types import CellType, FunctionType
 from typing import Any, NamedTuple
@@ -40,8 +41,8 @@ class _Kept(NamedTuple):
 class Routines:
     """Those of one program, with a plan for each of their variables."""
 
-    def __init__(self, planner: Planner) -> None:
-        self._planner, self._labels = planner, count()
+    def __init__(self, planner: Planner, *, keeps_loop_variables: bool = False) -> None:
+        self._planner, self._labels, self._keeps_loop_variables = planner, count(), keeps_loop_variables
         self._routines: dict[tuple[int, int], tuple[Routine, Any]] = {}
         self._kept: dict[tuple[int, bool], list[_Kept]] = {}
         self._plans: dict[Routine, dict[str, Plan]] = {}
@@ -60,7 +61,7 @@ class Routines:
 
     def unlisted(self, function: Any, origin: tuple[str, int] | None = None) -> Routine:
         """One that `known` does not give. Messages may call all its variables by the name and the line of `origin`."""
-        routine = Routine(function, self._labels)
+        routine = Routine(function, self._labels, keeps_loop_variables=self._keeps_loop_variables)
         self.at |= dict.fromkeys([routine.start, *routine.lines], routine)
         self._plans[routine] = {name: Plan(self._planner, *origin or own) for name, own in routine.origins.items()}
         self._plans[routine]["<depth>"] = Plan(
@@ -91,6 +92,13 @@ class Routines:
                 if name in live or name in routine.shared
             ]
         return kept
+
+    def variables(self, frame: Frame) -> Iterator[tuple[str, bool, Any]]:
+        """Of a call that waits for a result: the name or text of each live one, whether it is temporary, its value."""
+        for place, plan, _, is_live in self._kept_at(frame.label, True):
+            with suppress(ValueError):  # it is unset
+                if is_live:
+                    yield plan.name, frame.routine.variables[place][0] == "<", frame.cells[place].cell_contents
 
     def frozen(self, frames: list[Frame], freezer: StateFreezer) -> tuple[tuple[int, tuple[Form, ...]], ...]:
         frozen = []

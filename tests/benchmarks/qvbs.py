@@ -2,6 +2,7 @@
 
 The folder holds that set's `dtmc/NAME/` and `mdp/NAME/`, or some of them, each with its `index.json` and JANI files.
 Storm builds each model. We get its rows with the targets made final, and only the solving is timed, on both sides.
+Each question is asked exactly, and then to six digits, for which Storm runs in its sound mode at its default of 10^-6.
 """
 
 import gc
@@ -19,7 +20,7 @@ from gameprob import Chain, Game
 from harness import Run, heading, in_fresh_process
 
 FEWEST_STATES, MOST_STATES = 10_000, 160_000
-RUNS = 3
+RUNS, DIGITS = 3, 6
 
 
 class Question(NamedTuple):
@@ -39,42 +40,42 @@ class Model(NamedTuple):
 
 
 def questions(folder):
-    """Those of the right size whose answer is an exact number."""
+    """Those whose answer is an exact number, on instances of the right size, or on a model's only one."""
     for index in sorted(Path(folder).glob("*/*/index.json")):
         described = json.loads(index.read_text(encoding="utf-8-sig"))
         kinds = {question["name"]: question["type"] for question in described["properties"]}
-        for file in described["files"] if described["type"] in ("dtmc", "mdp") else ():
-            for instance in file.get("open-parameter-values", ()) if (index.parent / file["file"]).exists() else ():
-                states = next((count["number"] for count in instance.get("states", ())), 0)
-                constants = ",".join(f"{x['name']}={json.dumps(x['value'])}" for x in instance.get("values", ()))
-                for result in instance.get("results", ()):
-                    is_number = type(result["value"]) in (int, float) or "num" in str(result["value"])
-                    is_sized = isinstance(states, int) and FEWEST_STATES < states <= MOST_STATES
-                    if (
-                        is_sized
-                        and is_number
-                        and kinds[result["property"]] in ("prob-reach", "exp-reward", "exp-steps")
-                    ):
-                        yield Question(index.parent / file["file"], constants, result["property"])
+        files = [file for file in described["files"] if (index.parent / file["file"]).exists()]
+        instances = [(file, x) for file in files for x in file.get("open-parameter-values", ())]
+        for file, instance in instances if described["type"] in ("dtmc", "mdp") else ():
+            states = next((count["number"] for count in instance.get("states", ())), 0)
+            constants = ",".join(f"{x['name']}={json.dumps(x['value'])}" for x in instance.get("values", ()))
+            is_sized = isinstance(states, int) and FEWEST_STATES * (len(instances) > 1) < states <= MOST_STATES
+            for result in instance.get("results", ()):
+                is_number = type(result["value"]) in (int, float) or "num" in str(result["value"])
+                if is_sized and is_number and kinds[result["property"]] in ("prob-reach", "exp-reward", "exp-steps"):
+                    yield Question(index.parent / file["file"], constants, result["property"])
 
 
-def build(question):
+def build(question, is_exact=True):
     import stormpy
 
     program, queries = stormpy.parse_jani_model(str(question.path))
     queries = [query for query in queries if query.get_name() == question.name]
     if question.constants:
         program, queries = stormpy.instantiate_constants(program, question.constants, queries)
-    return stormpy.build_model[stormpy.Rational](program, queries), queries[0]
+    builder = stormpy.build_model[stormpy.Rational] if is_exact else stormpy.build_model
+    return builder(program, queries), queries[0]
 
 
-def storm_solves(model, query):
+def storm_solves(model, query, is_exact):
     import stormpy
 
+    environment = stormpy.environments.exact() if is_exact else stormpy.environments.sound()
     gc.collect()
     start = time.perf_counter()
-    result = stormpy.model_checking(model, query, only_initial_states=True, environment=stormpy.environments.exact())
-    return Run(time.perf_counter() - start, 0, str(result.get_value(model.initial_states[0])))
+    result = stormpy.model_checking(model, query, only_initial_states=True, environment=environment)
+    seconds = time.perf_counter() - start
+    return Run(seconds, 0, max(sympy.Rational(str(result.get_value(state))) for state in model.initial_states))
 
 
 def rows_of(model, query):
@@ -107,10 +108,13 @@ def rows_of(model, query):
             rows[-1].append([(edge.column, number(str(edge.get_value())), earned) for edge in matrix.get_row(move)])
     minimize = formula.has_optimality_type and "min" in formula.optimality_type.name.lower()
     paid = set() if formula.is_reward_operator_formula else targets
+    if len(model.initial_states) > 1:  # the question is then about the greatest value
+        rows.append([[(state, 1, 0)] for state in model.initial_states])
+        return Model(count, rows, paid, True, False)
     return Model(model.initial_states[0], rows, paid, model.is_nondeterministic_model, minimize)
 
 
-def we_solve(model):
+def we_solve(model, digits):
     if model.has_choices:
         explored = Game(model.start, lambda state: dict(enumerate(model.rows[state])), payoff=model.paid.__contains__)
     else:
@@ -119,36 +123,38 @@ def we_solve(model):
     gc.collect()
     start = time.perf_counter()
     if model.has_choices:
-        answer = explored.solve(minimize=model.minimize).value
+        answer = explored.solve(minimize=model.minimize, digits=digits).value
     else:
-        answer = explored.prob(model.paid.__contains__) if model.paid else explored.total().mean()
+        is_paid = model.paid.__contains__
+        answer = explored.prob(is_paid, digits=digits) if model.paid else explored.total().mean(digits=digits)
     return Run(time.perf_counter() - start, 0, answer)
 
 
-def contest(question):
+def contest(question, digits):
     """The two take turns, and each solves a model that it has not solved before."""
     built, query = build(question)
-    if len(built.initial_states) > 1:
-        return None
     model, runs = rows_of(built, query), []
     while len(runs) < RUNS and sum(ours.seconds + theirs.seconds for ours, theirs in runs) < 8:
-        runs.append((we_solve(model), storm_solves(build(question)[0] if runs else built, query)))
-    assert runs[0][0].answer == sympy.Rational(runs[0][1].answer), question
+        runs.append((we_solve(model, digits), storm_solves(*build(question, not digits), not digits)))
+    ours, theirs = (run.answer for run in runs[0])
+    assert abs(ours - theirs) <= (abs(theirs) * 2 / 10**digits if digits else 0), question
     return built.nr_states, *(
         side[0]._replace(seconds=statistics.median(run.seconds for run in side)) for side in zip(*runs)
     )
 
 
 def main(folder):
-    heading("model", "question", "states", "gameprob", "Storm", "ratio")
-    ratios = []
+    heading("model", "question", "states", "exact", "Storm", "ratio", f"{DIGITS} digits", "Storm, sound", "ratio")
+    ratios = {}
     for question in questions(folder):
-        if result := in_fresh_process(contest, question):
-            states, ours, theirs = result
-            ratios.append(ours.seconds / theirs.seconds)
-            name = f"{question.path.stem} {question.constants}".strip()
-            print(f"| {name} | {question.name} | {states:,} | {ours} | {theirs} | {ratios[-1]:.2g} |", flush=True)
-    mean, worst = statistics.geometric_mean(ratios), max(ratios)
-    verdict = "" if mean <= 1 and worst <= 4 else ": **missed**"
-    print(f"\nOver {len(ratios)} questions, the geometric mean is {mean:.2g} and the worst {worst:.2g}.")
-    print(f"The targets are 1 and 4{verdict}.")
+        results = [in_fresh_process(contest, question, digits) for digits in (None, DIGITS)]
+        ratios.setdefault(question.path.parent.name, []).append([a.seconds / b.seconds for _, a, b in results])
+        name = f"{question.path.stem} {question.constants}".strip()
+        cells = " | ".join(f"{ours} | {theirs} | {ours.seconds / theirs.seconds:.2g}" for _, ours, theirs in results)
+        print(f"| {name} | {question.name} | {results[0][0]:,} | {cells} |", flush=True)
+    heading("model", "questions", "exact: geometric mean", "worst", "digits: geometric mean", "worst")
+    ratios["all"] = [pair for own in ratios.values() for pair in own]
+    for name, own in ratios.items():
+        cells = " | ".join(f"{statistics.geometric_mean(column):.2g} | {max(column):.2g}" for column in zip(*own))
+        print(f"| {name} | {len(own)} | {cells} |")
+    print("\nThe targets are a mean of 0.67 and a worst of 2 for exact answers, and a mean of 1 for digits.")

@@ -15,6 +15,7 @@ GROUPS = (
     "distributions",
     "chains",
     "choices",
+    "best_play",
     "equilibria",
     "simulations",
     "scripts",

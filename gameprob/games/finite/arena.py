@@ -31,7 +31,6 @@ class Arena:
     """
 
     states: list[State]
-    index: dict[State, int]
     first_move: Array
     labels: list[Any]
     moves: SparseMatrix
@@ -41,6 +40,11 @@ class Arena:
     amounts: list[list[Element]]
     has_tuples: bool
     calls_rng: bool = False  # the rules gave some chances as a function; this is not stored
+
+    @cached_property
+    def index(self) -> dict[State, int]:
+        """It takes much memory, so it is made only once a state is looked up."""
+        return dict(zip(self.states, range(len(self.states))))
 
     @cached_property
     def owners(self) -> Array:
@@ -77,9 +81,10 @@ class Arena:
         arrays = {name: array_to_plain(getattr(self, name)) for name in _ARRAYS}
         return reduced("arena", amounts=to_plain(self.amounts), **data, **arrays)
 
-    def graph(self) -> SparseMatrix:
-        """From each state to all that any of its moves may lead to."""
-        return SparseMatrix(self.moves.offsets[self.first_move], self.moves.columns, self.moves.ids, self.moves.values)
+    def graph(self, marked: Array | None = None) -> SparseMatrix:
+        """From each state to all that any of its moves may lead to, or any that is marked."""
+        moves = self.moves if marked is None else self.moves.only_rows(marked)
+        return SparseMatrix(moves.offsets[self.first_move], moves.columns, moves.ids, moves.values)
 
     def number(self, state: State) -> int:
         check_hashable(state)
@@ -153,10 +158,8 @@ class Arena:
         place = np.zeros(len(self.states), dtype=np.int32)
         place[order] = np.arange(len(order))
         rows, reward_ids = self.played(np.array(chosen, dtype=int))
-        states = [self.states[i] for i in order]
         return Arena(
-            states,
-            {state: k for k, state in enumerate(states)},
+            [self.states[i] for i in order],
             np.array([*first_move, len(first_chosen)]),
             [self.labels[chosen[k]] for k in first_chosen],
             SparseMatrix(rows.offsets[[*first_chosen, len(chosen)]], place[rows.columns], *_scaled(rows, shares)),
@@ -183,4 +186,4 @@ def _scaled(rows: SparseMatrix, shares: dict[int, Element]) -> tuple[Array, Sequ
 
 def restore(states: list[State], amounts: list[Any], **data: Any) -> Arena:
     data |= {name: array_from_plain(data[name]) for name in _ARRAYS}
-    return Arena(states, {state: i for i, state in enumerate(states)}, amounts=from_plain(amounts), **data)
+    return Arena(states, amounts=from_plain(amounts), **data)

@@ -81,7 +81,6 @@ def explore_game(start: State, rules: Rules) -> Arena | None:
     chances, amounts = _in_one_field(explorer, reader.width or 1)
     arena = Arena(
         explorer.states,
-        explorer.index,
         first_move,
         labels,
         SparseMatrix(offsets, targets, chance_ids, chances),

@@ -1,76 +1,33 @@
-"""Value and policy iteration in floats, to guess a policy; and proved bounds on what each move is worth under one.
-
-States are taken in *blocks* of whole components, each after all that it leads to.
-"""
-
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import Any
+"""A guess at the best policy, and proved bounds on what each move is worth under a policy, both from floats."""
 
 import numpy as np
 
-from gameprob.exact.elements import Element
+from gameprob.games.finite.float_game import BLOCK_STATES, ROUNDING, FloatGame, nearest_floats
 from gameprob.games.finite.zero_sum import ZeroSumGame
 from gameprob.linalg.float_solvers import float_solver
-from gameprob.linalg.sparse import Array, owners_of, runs
-from gameprob.progress import ProgressBar
+from gameprob.linalg.sparse import Array
 
 __all__ = ["FloatEstimates"]
 
-BLOCK_STATES = 4_000  # large enough to hide Python's overhead, small enough to stay in the cache
-DISCOUNT = 1 - 2.0**-40  # makes every policy end, and an early win better than stalling
-SWITCH_AT = 2.0**-45  # a relative gain below this is noise
-SWEEPS = 30  # of value iteration between solves
-ROUNDS = 200
-ROUNDING = 2.0**-50  # several times the relative error of one operation
 UNDERFLOW = 2.0**-1000
 
 
-class FloatEstimates:
-    """The arrays here are in block order: final states first, then the others by component."""
-
+class FloatEstimates(FloatGame):
     def __init__(self, game: ZeroSumGame, block_states: int = BLOCK_STATES) -> None:
         """The game's numbers must be rational."""
-        from scipy.sparse import csr_array
-
-        arena = game.arena
-        self.order = np.argsort(np.where(arena.final, -1, arena.components), kind="stable")
-        self.first, self.moves = runs(arena.first_move, self.order)
-        self.owners, self.sides = owners_of(self.first), game.sides[self.order]
-        self.waits = arena.waits()[self.moves]
-        edges, reward_ids = arena.played(self.moves)
-        place = np.argsort(self.order).astype(np.int32)
-        chances, rewards = _floats(edges.values)[edges.ids], _floats(game.rewards)
-        self.matrix = csr_array((chances, place[edges.columns], edges.offsets), shape=(len(self.moves), len(place)))
+        super().__init__(arena := game.arena, block_states)
+        self.sides, rewards, offsets = game.sides[self.order], nearest_floats(game.rewards), self.matrix.indptr
         with np.errstate(all="ignore"):
-            earned = chances * rewards[reward_ids]
-            self.earned, self.at_stake = (np.add.reduceat(x, edges.offsets[:-1]) for x in (earned, np.abs(earned)))
+            earned = self.matrix.data * rewards[arena.reward_ids[arena.moves.edges_of(self.moves)[1]]]
+            self.earned, self.at_stake = (np.add.reduceat(x, offsets[:-1]) for x in (earned, np.abs(earned)))
         self.largest_reward = np.abs(rewards).max()
-        self.operations = np.diff(edges.offsets) + 4
-        self.payoffs = np.where(arena.final, _floats(game.payoffs)[arena.payoff_ids], 0)[self.order]
-        self.cuts = [int(arena.final.sum())]
-        labels = arena.components[self.order[self.cuts[0] :]]
-        while (done := self.cuts[-1] - self.cuts[0]) < len(labels):
-            last = labels[min(done + block_states, len(labels)) - 1]
-            self.cuts.append(self.cuts[0] + int(np.searchsorted(labels, last, side="right")))
+        self.operations = np.diff(offsets) + 4
+        self.payoffs = np.where(arena.final, nearest_floats(game.payoffs)[arena.payoff_ids], 0)[self.order]
 
-    def _blocks(self, label: str) -> Iterator[tuple[slice, slice]]:
-        """Each block's states and moves."""
-        with ProgressBar(label, "states", self.cuts[-1] - self.cuts[0]) as bar:
-            for low, high in pairwise(self.cuts):
-                yield slice(low, high), slice(self.first[low], self.first[high])
-                bar.advance(high - low)
-
-    @np.errstate(all="ignore")
     def guess(self) -> Array:
-        """A policy that is best as far as floats can tell, by policy iteration on a slightly discounted game."""
-        values, policy = self.payoffs.copy(), np.full(len(self.order), -1)
-        for states, moves in self._blocks("guessing"):
-            rows = self.matrix[moves] * DISCOUNT
-            block = _Block(rows[:, states], self.earned[moves] + rows @ values, self.sides[states], self.first[states])
-            chosen, values[states] = block.best(self.waits[moves])
-            policy[self.order[states]] = self.moves[moves][chosen]
-        return policy
+        """A policy that is best as far as floats can tell."""
+        chosen = self.solve(self.earned, self.sides, self.payoffs.copy())[self.place]
+        return np.where(chosen < 0, -1, self.moves[chosen]).astype(int)
 
     @np.errstate(all="ignore")
     def advantages(self, policy: Array, settled: Array) -> tuple[Array, Array]:
@@ -85,7 +42,7 @@ class FloatEstimates:
         chosen = np.argsort(self.moves)[policy[self.order]]
         values = self.payoffs.copy()
         errors = np.abs(values) * ROUNDING + UNDERFLOW
-        for states, _ in self._blocks("bounding"):
+        for states, _ in self.blocks("bounding"):
             if not len(unknown := states.start + np.flatnonzero(is_open[states])):
                 continue
             rows, moves = self.matrix[chosen[unknown]], chosen[unknown]
@@ -111,61 +68,3 @@ class FloatEstimates:
             gains *= self.sides[self.owners]
             low[self.moves], high[self.moves] = gains - doubts, gains + doubts
         return low, high
-
-
-class _Block:
-    """The moves of some states are worth `outside + inside @ values`."""
-
-    def __init__(self, inside: Any, outside: Array, sides: Array, first: Array) -> None:
-        self.inside, self.outside, self.sides, self.first = inside, outside, sides, first - first[0]
-        self.owners = owners_of(np.append(self.first, np.int64(len(outside))))
-        self.move_sides = sides[self.owners].astype(float)
-
-    def best(self, waits: Array) -> tuple[Array, Array]:
-        from scipy.sparse import eye_array
-
-        # No news passes a state that waits, so each starts with its first move that does not.
-        values, chosen = np.zeros(len(self.sides)), self.first.copy()
-        onward = np.flatnonzero(~waits)[::-1]
-        chosen[self.owners[onward]] = onward
-        for round_number in range(ROUNDS):
-            # Sweeps carry good news far and cheaply. They may also cycle, so in the end do without them,
-            # and let the minimiser finish answering before the maximiser moves (Hoffman and Karp).
-            is_careful = round_number >= ROUNDS // 2
-            for _ in range(0 if is_careful else SWEEPS):
-                values = self._sweep(values)[1] * self.sides
-            better = self._improved(chosen, values)
-            if is_careful and (minimising := (better != chosen) & (self.sides < 0)).any():
-                better = np.where(minimising, better, chosen)
-            chosen = better
-            values = float_solver(eye_array(len(chosen)) - self.inside[chosen])(self.outside[chosen])
-            if (self._improved(chosen, values) == chosen).all():
-                break
-        return chosen, values
-
-    def _sweep(self, values: Array) -> tuple[Array, Array]:
-        """Each move's worth to its chooser, and each state's best."""
-        worth = (self.outside + self.inside @ values) * self.move_sides
-        best = np.full(len(self.sides), -np.inf)
-        np.maximum.at(best, self.owners, worth)
-        return worth, best
-
-    def _improved(self, chosen: Array, values: Array) -> Array:
-        worth, best = self._sweep(values)
-        gain = best - worth[chosen]
-        tops = np.flatnonzero((worth == best[self.owners]) & (gain > SWITCH_AT * np.abs(best))[self.owners])[::-1]
-        better = chosen.copy()
-        better[self.owners[tops]] = tops
-        return better
-
-
-def _floats(values: Any) -> Array:
-    """The nearest floats to some fractions."""
-
-    def nearest(value: Element) -> float:
-        try:
-            return int(value.p) / int(value.q)
-        except OverflowError:
-            return np.nan
-
-    return np.array([nearest(value) for value in values])

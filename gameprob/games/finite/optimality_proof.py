@@ -18,7 +18,7 @@ from gameprob.errors import UndefinedError, brief
 from gameprob.exact.elements import Element, sign, to_sympy
 from gameprob.games.finite.float_estimates import FloatEstimates
 from gameprob.games.finite.optimal_play import preference
-from gameprob.games.finite.qualitative import Action, in_end_components
+from gameprob.games.finite.qualitative import Action, endless_moves, in_end_components
 from gameprob.games.finite.zero_sum import ZeroSumGame
 from gameprob.linalg.sparse import Array
 
@@ -115,12 +115,14 @@ class PolicyEvaluation:
         self.tied_moves = np.flatnonzero(tied)
         return None
 
-    def _actions(self, extra: Array, states: Array) -> list[Action]:
-        """The policy's moves and some others, in the marked states."""
+    def _allowed(self, extra: Array, states: Array) -> Array:
+        """Mark the policy's moves and some others, in the marked states."""
         allowed = extra.copy()
         allowed[self.policy[self.policy >= 0]] = True
-        moves = np.flatnonzero(allowed & states[self.arena.owners])
-        successors = self.arena.moves.successors
+        return np.asarray(allowed & states[self.arena.owners])
+
+    def _actions(self, marked: Array) -> list[Action]:
+        moves, successors = np.flatnonzero(marked), self.arena.moves.successors
         return [(move, i, successors(move)) for move, i in zip(moves.data, self.arena.owners[moves].data)]
 
     def _reward_signs(self, move: int) -> set[int]:
@@ -131,7 +133,7 @@ class PolicyEvaluation:
         """Step 2. Without other moves that tie, the only endless play is the policy's own, where v is 0."""
         if not tied.any():
             return None
-        loops = in_end_components(self._actions(tied, self.infinity == 0))
+        loops = self._actions(endless_moves(self.arena, self._allowed(tied, self.infinity == 0)))
         self.may_stall |= bool(loops)
         self.process.values.solve({i for _, i, _ in loops})
         for move, i, _ in loops:
@@ -145,7 +147,7 @@ class PolicyEvaluation:
         doomed = self.infinity == -side
         if not doomed.any():
             return None
-        actions = self._actions(own_moves, doomed)
+        actions = self._actions(self._allowed(own_moves, doomed))
         loops = in_end_components(actions)
         for move, i, _ in loops:
             if side in self._reward_signs(move):

@@ -16,10 +16,11 @@ from gameprob.games.finite.float_estimates import FloatEstimates
 from gameprob.games.finite.optimal_play import OptimalPlay
 from gameprob.games.finite.optimality_proof import PolicyEvaluation, Violation
 from gameprob.games.finite.zero_sum import ZeroSumGame
+from gameprob.linalg.ball_systems import warn_if_slow
 from gameprob.linalg.sparse import Array
 from gameprob.storage import reduced
 
-__all__ = ["ZeroSumPlay", "prove"]
+__all__ = ["ZeroSumPlay", "constant_sum", "prove"]
 
 Method = Literal["floats", "first moves"]  # where the first policy comes from
 
@@ -38,7 +39,7 @@ class ZeroSumPlay(OptimalPlay):
         """There is a proved policy for each way to score endless play that matters. `policy` is the one to play."""
         self._first, self._second = evaluations[0], evaluations[1] if evaluations[1:] else None
         self.arena, self._evaluations, self._policy = self._first.arena, evaluations, policy
-        self._sum = _constant_sum(self.arena)
+        self._sum = constant_sum(self.arena)
 
     @classmethod
     def solve(cls, arena: Arena, sides: Array, method: Method = "floats") -> "ZeroSumPlay":
@@ -83,7 +84,7 @@ def restore(arena: Arena, sides: Any, policies: list[Any], played: Any = True) -
     """Unless the policy that is `played` is given, or is None for unknown, these policies are the ones to play."""
     games, proved = _zero_sum_games(arena, array_from_plain(sides)), list(map(array_from_plain, policies))
     policy = (
-        _played(games[0].sides, proved, _constant_sum(arena)) if played is True else played and array_from_plain(played)
+        _played(games[0].sides, proved, constant_sum(arena)) if played is True else played and array_from_plain(played)
     )
     return ZeroSumPlay(list(map(PolicyEvaluation, games, proved)), policy)
 
@@ -95,7 +96,7 @@ def _played(sides: Array, policies: list[Array], total: Element) -> Array:
 
 def _zero_sum_games(arena: Arena, sides: Array) -> list[ZeroSumGame]:
     """The game with endless play worth 0 to player 0, and then worth the constant sum if that is not 0."""
-    amounts, total = arena.amounts[0], _constant_sum(arena)
+    amounts, total = arena.amounts[0], constant_sum(arena)
     payoffs = [amounts, [x - total for x in amounts]] if total else [amounts]
     return [ZeroSumGame(arena, sides, amounts, paid) for paid in payoffs]
 
@@ -104,7 +105,7 @@ def _are_equal(a: Any, b: Any) -> bool:
     return bool(a == b) or not (sympy.oo in (a, -a, b, -b) or read_element(a - b))
 
 
-def _constant_sum(arena: Arena) -> Element:
+def constant_sum(arena: Arena) -> Element:
     """What two players' payoffs always sum to, where their rewards cancel."""
     if len(arena.amounts) == 1:
         return ZERO
@@ -130,6 +131,7 @@ def prove(game: ZeroSumGame, method: Method) -> PolicyEvaluation:
     """
     estimates = FloatEstimates(game) if game.arena.is_rational else None
     policy = game.first_policy() if estimates is None or method == "first moves" else estimates.guess()
+    warn_if_slow(game.arena.played(policy)[0], ~game.arena.final)
     refusals = 0
     for bits in (None, *DISCOUNT_BITS):
         if bits is not None:

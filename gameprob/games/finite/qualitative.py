@@ -13,15 +13,16 @@ import numpy as np
 
 from gameprob.exact.elements import ZERO, Element
 from gameprob.games.finite.arena import Arena
-from gameprob.linalg.graphs import components, waves
+from gameprob.linalg.graphs import component_labels, components, waves
 from gameprob.linalg.sparse import Array, SparseMatrix
 
-__all__ = ["NEVER", "Action", "MoveGraph", "in_end_components", "settled_by_graph"]
+__all__ = ["NEVER", "Action", "MoveGraph", "endless_moves", "in_end_components", "settled_by_graph"]
 
 Action = tuple[int, int, Sequence[int]]  # a move, its state, and the states that it may lead to
 
 NEVER = 2**40  # needed edges, for a node that must not fire
 MOST_ROUNDS = 25  # settling is only a short cut, so it may give up
+ARRAY_ROUNDS = 4  # of the search for end components; what is left after them comes apart slowly
 
 
 class MoveGraph:
@@ -79,6 +80,26 @@ def _almost_surely(goal: Array, lost: Array, is_maximiser: Array, graph: MoveGra
             return ~lost
         lost = lost | ~is_safe
     return goal
+
+
+def endless_moves(arena: Arena, allowed: Array, graph: MoveGraph | None = None) -> Array:
+    """Mark those of the allowed moves that lie in end components. Most others are dropped in arrays."""
+    graph, moves, everywhere = graph or MoveGraph(arena), arena.moves, np.ones_like(arena.final)
+    for _ in range(ARRAY_ROUNDS):
+        allowed = graph.waves(arena.final, ~allowed, everywhere)[1] < 0
+        if not allowed.any():
+            return allowed
+        labels = component_labels(arena.graph(allowed))
+        leaves = np.logical_or.reduceat(
+            labels[moves.columns] != labels[arena.owners][moves.sources()], moves.offsets[:-1]
+        )
+        if not (allowed & leaves).any():
+            return allowed
+        allowed &= ~leaves
+    left, marked = np.flatnonzero(allowed).tolist(), np.zeros_like(allowed)
+    actions = zip(left, arena.owners[left].tolist(), map(moves.successors, left))
+    marked[[move for move, _, _ in in_end_components(actions)]] = True
+    return marked
 
 
 def in_end_components(actions: Iterable[Action]) -> list[Action]:

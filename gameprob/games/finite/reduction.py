@@ -21,27 +21,36 @@ from gameprob.games.finite.qualitative import MoveGraph, settled_by_graph
 from gameprob.linalg.sparse import Array, SparseMatrix, runs
 from gameprob.storage import reduced
 
-__all__ = ["solve_reduced", "solve_whole"]
+__all__ = ["REDUCED_FROM", "core_of", "settle", "solve_exactly", "solve_reduced", "solve_whole"]
 
+REDUCED_FROM = 300  # states
 WORTH_REDUCING = 0.9  # a core with a larger share of the states saves less than a second proof for the strategy costs
 
 
+def solve_exactly(arena: Arena, sides: Array) -> OptimalPlay:
+    """Reducing a game first wins from a few hundred states on. It needs fractions, and one amount for player 0."""
+    is_reduced = arena.is_rational and not arena.has_tuples and len(arena.states) >= REDUCED_FROM
+    return (solve_reduced if is_reduced else solve_whole)(arena, sides)
+
+
 def solve_whole(arena: Arena, sides: Array) -> OptimalPlay:
-    """Backward induction needs a game without loops."""
-    return (ZeroSumPlay if arena.in_loops().any() else BackwardInduction).solve(arena, sides)
+    """Backward induction needs a game without loops. With tuples, it has each player maximise their own amount."""
+    if arena.in_loops().any():
+        return ZeroSumPlay.solve(arena, sides)
+    return BackwardInduction.solve(arena, np.ones_like(sides) if arena.has_tuples else sides)
 
 
 def solve_reduced(arena: Arena, sides: Array, *, always: bool = False) -> OptimalPlay:
     """For a game whose amounts are fractions, one for player 0."""
-    numbers, values = _settle(arena, sides)
+    numbers, values = settle(arena, sides)
     open_states = np.flatnonzero(numbers == UNKNOWN)
     if not always and len(open_states) > WORTH_REDUCING * (~arena.final).sum():
         return solve_whole(arena, sides)
-    core = solve_whole(*_core(arena, sides, open_states, numbers, values)) if len(open_states) else None
+    core = solve_whole(*core_of(arena, sides, open_states, numbers, values)) if len(open_states) else None
     return ReducedPlay(arena, sides, numbers, values, core)
 
 
-def _settle(arena: Arena, sides: Array) -> tuple[Array, list[Element]]:
+def settle(arena: Arena, sides: Array) -> tuple[Array, list[Element]]:
     """The number of each state's value, or UNKNOWN; and the values."""
     table, graph = ValueTable(), MoveGraph(arena)
     paid, which = np.unique(arena.payoff_ids[arena.final], return_inverse=True)
@@ -53,7 +62,7 @@ def _settle(arena: Arena, sides: Array) -> tuple[Array, list[Element]]:
     return numbers, table.values
 
 
-def _core(arena: Arena, sides: Array, states: Array, numbers: Array, values: list[Element]) -> tuple[Arena, Array]:
+def core_of(arena: Arena, sides: Array, states: Array, numbers: Array, values: list[Element]) -> tuple[Arena, Array]:
     """The game on these states, and its sides. After them comes a final state for each value that they lead to."""
     first_move, moves = runs(arena.first_move, states)
     matrix, reward_ids = arena.played(moves)
@@ -64,7 +73,6 @@ def _core(arena: Arena, sides: Array, states: Array, numbers: Array, values: lis
     padding = (0, len(used))
     core = Arena(
         states=[*map(arena.states.__getitem__, states.tolist()), *[None] * len(used)],
-        index={},
         first_move=np.pad(first_move, padding, mode="edge"),
         labels=list(map(arena.labels.__getitem__, moves.tolist())),
         moves=SparseMatrix(matrix.offsets, place[matrix.columns], matrix.ids, matrix.values),

@@ -123,7 +123,8 @@ def _mark_unread(node: ast.FunctionDef) -> None:
 class Routine:
     """`variables` names the cells of a call. Those in `shared` may be held by a closure too."""
 
-    def __init__(self, function: Any, labels: Iterator[int]) -> None:
+    def __init__(self, function: Any, labels: Iterator[int], *, keeps_loop_variables: bool = False) -> None:
+        """That keeps each live throughout its loop, where it says which round this is."""
         code, self.namespace = function.__code__, function.__globals__
         if code.co_flags & _SUSPENDS:
             raise NotRewritable("is a generator: have it return a list, or move its loop into the caller")
@@ -147,12 +148,19 @@ class Routine:
             is_global = name not in own and name not in code.co_freevars
             return self.namespace.get(name, function.__builtins__.get(name)) if is_global else None
 
-        _mark_unread(node)
+        loops = [x for x in ast.walk(node) if isinstance(x, ast.For)] if keeps_loop_variables else []
+        if not keeps_loop_variables:
+            _mark_unread(node)
         layout = Statements(labels, definition, lookup)
         layout.add(_Tidier(code).generic_visit(node).body)  # type: ignore[attr-defined]
         blocks = list(layout.finished())
         self.start, self.lines, self.tail_calls = blocks[0].label, layout.lines, layout.tail_calls
         self.live = live_variables(blocks)
+        for loop in loops:
+            names = {x.id for x in ast.walk(loop.target) if isinstance(x, ast.Name)} & set(own)
+            for label, line in self.lines.items():
+                if label in self.live and loop.body[0].lineno <= line <= (loop.body[-1].end_lineno or 0):
+                    self.live[label] |= names
         for block in blocks:
             block.statements = list(map(_Membership().visit, block.statements))
         self.origins |= layout.temporaries | {RESULT: ("the result of a call", definition.lineno)}

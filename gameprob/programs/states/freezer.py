@@ -75,7 +75,8 @@ class StateFreezer(Freezer):
     def _amount(self, number: Any, plan: Plan | None) -> Form:
         kind = type(number)
         mark = None if kind is Tally or kind is Real else number
-        if plan is not None and plan.is_new(mark) and (form := self._tally(number, plan)):
+        may_count = plan is not None and "tallies" not in plan.planner.without
+        if plan is not None and may_count and plan.is_new(mark) and (form := self._tally(number, plan)):
             return form
         if kind is Tally:
             number.give_up()

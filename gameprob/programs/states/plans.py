@@ -30,7 +30,7 @@ class Planner:
     """What all the plans of one program share."""
 
     def __init__(self, *, allows_stand_ins: bool, without: frozenset[str]) -> None:
-        """It does without these reductions."""
+        """It does without these reductions, which may also be "floors" or all "tallies"."""
         self.allows_stand_ins, self.without = allows_stand_ins, without if allows_stand_ins else REDUCTIONS
         self.undecided: Any = None  # the last part of a card that was worked out
         self.growth = 0  # how many values have been new, of variables that may have no bound
@@ -115,6 +115,9 @@ class Plan:
 
     def raise_floor(self, gap: int) -> None:
         """Counts that one line keeps raising, or in the end one function, are most likely compared with each other."""
+        if "floors" in self.planner.without:
+            self.is_whole = True
+            return
         old = self.modulus - 1 if self.floor is None else self.floor
         self.floor, self.raises = old + gap, self.raises + 1
         function, line = self.planner.place()
@@ -131,7 +134,7 @@ class Plan:
     def make_rivals(self, others: Iterable["Plan"]) -> None:
         """Revise them all, unless they are rivals already."""
         plans = frozenset({self, *others})
-        if len(plans) > 1 and not plans <= self.rivals:
+        if len(plans) > 1 and "floors" not in self.planner.without and not plans <= self.rivals:
             for plan in (rivals := plans.union(*(plan.rivals for plan in plans))):
                 plan.rivals, plan.raises = rivals, 0
                 plan.seen.clear()
