@@ -4,9 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from gameprob.errors import RulesError
+import numpy as np
+
+from gameprob.errors import RulesError, UndefinedError, brief
 from gameprob.games.finite.arena import Arena
 from gameprob.games.finite.exploration import explore_game
+from gameprob.games.finite.qualitative import endless_moves
 from gameprob.rules.rulebook import Rules
 
 __all__ = ["arena_of_program"]
@@ -31,4 +34,11 @@ def arena_of_program(play: Callable[..., Any]) -> Arena:
 
     arena = explore_game(0, Rules(moves_of, len(states), True, players.__getitem__, results.__getitem__))
     assert arena is not None
+    earns = np.logical_or.reduceat(arena.reward_ids != 0, arena.moves.offsets[:-1])
+    if earns.any() and (stalls := endless_moves(arena, ~earns)).any():
+        place = states[arena.states[arena.owners[stalls.argmax()]]]
+        raise UndefinedError(
+            f"play can stall for ever at {brief(place)}, and never return its count, which has no bound. Have each "
+            "round of that loop add to the count, or cap the count."
+        )
     return replace(arena, states=[states[number] for number in arena.states])

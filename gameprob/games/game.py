@@ -26,7 +26,7 @@ from gameprob.replay.generator_watch import IN_A_STRATEGY, GeneratorWatch
 from gameprob.rules.callbacks import RngRows, ask, check_function
 from gameprob.rules.checks import is_function
 from gameprob.rules.explorer import read_max_states
-from gameprob.rules.positions import Position
+from gameprob.rules.positions import Position, as_value
 from gameprob.rules.rulebook import Rules, find_move, mixture
 from gameprob.rules.shapes.graph import ShapeGraph
 from gameprob.rules.shapes.policies import following, policy_of
@@ -400,6 +400,8 @@ def _choosing(arena: Arena, strategy: Callable[[State], Any]) -> Iterator[tuple[
         if type(state) is Position and state.player is None:
             return moves[0]
         named = ask(strategy, state)
+        if type(state) is Position and find_move(as_value(named), state.options) is not None:
+            named = as_value(named)
         if (place := find_move(named, legal := arena.labels_of(i))) is not None:
             return moves[place]
         chances = functions.chances(named, state) if is_function(named) else named

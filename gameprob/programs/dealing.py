@@ -84,6 +84,7 @@ class Dealer:
         """Once their order is kept, no two draws merge."""
         routine = self._loops.get((label, in_turn))
         is_useless = routine is not None and self._host.routines.keeps_lists_whole(routine)
+        is_useless |= {"ends", "order"} <= self._host.planner.without
         loop = None if is_useless else as_loop(draw, arguments, options)
         return draw(*arguments, **options) if loop is None else self._looped(label, in_turn, draw.__name__, *loop)
 

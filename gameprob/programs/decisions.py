@@ -5,19 +5,19 @@ decision could rest on may be left out of it: the variables are kept whole. Only
 become rewards, and those are never compared.
 """
 
-import ast
 import builtins
-from collections import deque
+import random
+import re
+from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator
-from contextlib import suppress
 from functools import partial
-from types import FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gameprob import limits
-from gameprob.errors import RulesError, TooLargeError, UndefinedError, brief
+from gameprob.errors import RulesError, TooLargeError, UndefinedError, located
 from gameprob.exact.elements import read_element
 from gameprob.programs.arguments import parameters_of
 from gameprob.programs.choosing import Chooser
@@ -41,6 +41,9 @@ __all__ = ["Decisions", "decisions_of"]
 
 CHANCE = "draw"  # the one move of a state that is no decision
 DEEPEST = 12  # levels of a variable that name a decision
+_DRAWS = {name for name in [*dir(random.Random), *dir(np.random.Generator), "rand"] if name[0] != "_"}
+_METHODS = {name for kind in (dict, list, set, str) for name in dir(kind)}
+_UNNAMED = (Tally, Iterator, FunctionType, BuiltinFunctionType, MethodType, partial, ModuleType, PlainObject)
 _HAS_REALS = (
     "a program with decisions cannot keep or return a real draw. Compare it at once, as in rng.random() < 0.3, or "
     "write the game as moves: Game(start, moves) takes real numbers in its states."
@@ -57,7 +60,8 @@ class Decisions(NamedTuple):
 
 class _DecisionProgram(Program):
     def __init__(self, play: Function) -> None:
-        required = [x.name for x in parameters_of(play) if x.default is x.empty and x.kind is not x.KEYWORD_ONLY]
+        parameters = [x for x in parameters_of(play) if x.kind is not x.KEYWORD_ONLY]
+        required = [x.name for x in parameters if x.default is x.empty or x.name in ("rng", "choose")]
         if not 1 <= len(required) <= 2 or required == ["rng"]:
             raise RulesError(
                 "play must take the arguments (rng, choose), or just choose. Give any others their values, as in "
@@ -88,11 +92,8 @@ def _finished(result: Any) -> Any:
     try:
         for share in result if isinstance(result, tuple) else [result]:
             read_element(share.give_up() if issubclass(type(share), StandIn) else share)
-    except RulesError:
-        raise RulesError(
-            f"play returned {brief(result)}, but it must return the payoff: a number, True or False, or a tuple with "
-            "each player's amount."
-        ) from None
+    except RulesError as error:
+        raise located(error, "play must return the payoff, which is a number or a tuple of each player's") from None
     return result
 
 
@@ -108,7 +109,10 @@ def decisions_of(play: Function) -> Decisions:
         except TooLargeError as error:
             if error.limit != "values":
                 raise
-            advice = "Cap it, as in min(score, 100). Only a count that is added to and returned may be endless"
+            advice = (
+                "One count may be endless, if it only grows by += and is returned as the payoff. Take turns with "
+                "seat = 1 - seat. Cap any other, as in min(score, 100)"
+            )
             facts: Any = {name: getattr(error, name) for name in ("limit", "needed", "allowed", "line")}
             raise TooLargeError(error.cause, advice=advice, options=("limit",), **facts) from None
 
@@ -132,6 +136,7 @@ class _Steps(ProgramSteps):
         states: list[Any] = []
         rows: list[dict[Any, Any]] = []
         edges = 0
+        self._held: dict[tuple[int | None, str], set[Any]] = defaultdict(set)  # the values of each temporary
         with ProgressBar("exploring", "states") as bar:
             for number, _ in enumerate(self._frozen):
                 state, options = self._described(number)
@@ -141,9 +146,10 @@ class _Steps(ProgramSteps):
                 limits.check("states", len(self._frozen), "this game", "Keep less in its variables")
                 limits.check("transitions", edges, "this game")
                 bar.advance()
+        self._check_temporaries()
         if self.open_ends and self.weights and self.may_never_end():
             raise UndefinedError(
-                f"{self._program.name} may never return, whatever is chosen. Give each loop a way out."
+                f"{self._program.name} can come to a loop that it may never leave. Give each a way out."
             )
         moves = [{move: list(map(self._outcome, row.items())) for move, row in own.items()} for own in rows]
         return Decisions(states, moves, self.results)
@@ -182,17 +188,32 @@ class _Steps(ProgramSteps):
         options, player, variables = decision
         fields: dict[str, Any] = {}
         for owner, name, is_temporary, value in variables:
-            if not self._is_named(value) or (is_temporary and not _is_variable(name, line)):
-                continue
-            for key, part in self._parts(name, value):
+            if value is self._program.choose:
+                self._machine.deciders.add(name)
+            if is_temporary:
+                self._held[line, name].add(self._likeness(value))
+            for key, part in self._parts(name, value) if self._is_named(value) else ():
                 if fields.setdefault(key, part) != part:
                     fields[f"{owner}.{key}"] = part
-        return Position(number, line, player, fields), list(map(self._likeness, options))
+        moves = tuple(map(self._likeness, options))
+        return Position(number, line, player, fields, moves), list(moves)
+
+    def _check_temporaries(self) -> None:
+        """A draw that is in no variable when a decision is made was most likely meant as a secret."""
+        for (line, text), values in self._held.items():
+            called = set(re.findall(r"(\w+)\(", text))
+            may_draw = called & _DRAWS or (called - vars(builtins).keys() - _METHODS and len(values) > 1)
+            if may_draw and called.isdisjoint(self._machine.deciders):
+                raise RulesError(
+                    f"{text} is worked out before the decision at line {line}, so the chooser would know it. Draw "
+                    "after choosing. If they are to know it, put it in a variable first.",
+                    line=line,
+                )
 
     def _is_named(self, value: Any) -> bool:
         """Whether it says something about a decision."""
         kind = type(value)
-        if issubclass(kind, Tally | Iterator | FunctionType | MethodType | partial | ModuleType | PlainObject):
+        if issubclass(kind, _UNNAMED):
             return False
         return not any(value is x for x in (UNSET, self._program.choose, *self._program.generators))
 
@@ -230,18 +251,3 @@ def _is_object(value: Any) -> bool:
         return False
     is_constant = kind.__hash__ not in (None, object.__hash__)
     return kind.__name__ == "SimpleNamespace" or not (is_library(kind.__module__) or is_constant)
-
-
-def _is_variable(text: str, line: int | None) -> bool:
-    """Whether a temporary holds one. What a call gave is refused, since that may be a draw meant as a secret."""
-    with suppress(SyntaxError):
-        match node := ast.parse(text, mode="eval").body:
-            case ast.Name() | ast.Attribute() | ast.Subscript():
-                return not any(isinstance(part, ast.Call) for part in ast.walk(node))
-            case ast.Call(function) if not hasattr(builtins, getattr(function, "id", "")) and "choose" not in text:
-                raise RulesError(
-                    f"at line {line}, {text} is worked out before choose is called, so the chooser would know it. "
-                    "Call choose first. If they are to know it, put it in a variable.",
-                    line=line,
-                )
-    return False

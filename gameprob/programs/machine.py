@@ -74,7 +74,7 @@ class Machine(Helpers):
         self.planner = Planner(allows_stand_ins=not sees_stand_ins, without=without)
         self.planner.before_giving_up = self._rewrite_callee
         self.planner.place = lambda: (self._frames[-1].routine if self._frames else None, self.current_line())
-        self.routines = Routines(self.planner, keeps_loop_variables=program.choose is not None)
+        self.routines = Routines(self.planner, has_decisions=program.choose is not None)
         self._played = self.routines.unlisted(played)
         values = [value for _, value in surroundings.objects.values()]
         self._outside = {id(value): held(value) for value in [*values, *program.generators, program.choose, EXCLUDED]}
@@ -85,6 +85,7 @@ class Machine(Helpers):
         self._natives: set[Any] = set()  # the code of functions that cannot be rewritten
         self.cuts: set[int] = set()
         self.has_cut = False
+        self.deciders = {"choose"}  # the names of the functions within which `decision_at` has found one
         self.obstacle: str | None = None  # why a cut could not be made
         self._most_statements = limits.current().statements
         if "id" in named:
@@ -188,7 +189,9 @@ class Machine(Helpers):
         if len(state[1]) == len(self._program.scratch):
             return None
         frames, (*scratch, (options, player)), _ = self._thaw(state, ())
-        variables = [(x.routine.name, *own) for x in frames[::-1] for own in self.routines.variables(x)]
+        calls = [frame for frame in frames[::-1] if frame.routine is not self._played]
+        self.deciders.update(frame.routine.name for frame in calls)
+        variables = [(x.routine.name, *own) for x in calls for own in self.routines.variables(x)]
         return (
             options,
             player,

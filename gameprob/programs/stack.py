@@ -41,8 +41,8 @@ class _Kept(NamedTuple):
 class Routines:
     """Those of one program, with a plan for each of their variables."""
 
-    def __init__(self, planner: Planner, *, keeps_loop_variables: bool = False) -> None:
-        self._planner, self._labels, self._keeps_loop_variables = planner, count(), keeps_loop_variables
+    def __init__(self, planner: Planner, *, has_decisions: bool = False) -> None:
+        self._planner, self._labels, self._has_decisions = planner, count(), has_decisions
         self._routines: dict[tuple[int, int], tuple[Routine, Any]] = {}
         self._kept: dict[tuple[int, bool], list[_Kept]] = {}
         self._plans: dict[Routine, dict[str, Plan]] = {}
@@ -61,7 +61,7 @@ class Routines:
 
     def unlisted(self, function: Any, origin: tuple[str, int] | None = None) -> Routine:
         """One that `known` does not give. Messages may call all its variables by the name and the line of `origin`."""
-        routine = Routine(function, self._labels, keeps_loop_variables=self._keeps_loop_variables)
+        routine = Routine(function, self._labels, has_decisions=self._has_decisions)
         self.at |= dict.fromkeys([routine.start, *routine.lines], routine)
         self._plans[routine] = {name: Plan(self._planner, *origin or own) for name, own in routine.origins.items()}
         self._plans[routine]["<depth>"] = Plan(

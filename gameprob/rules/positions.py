@@ -11,6 +11,7 @@ from gameprob.storage import reduced
 __all__ = ["Fields", "Position", "Positions", "as_value"]
 
 T = TypeVar("T")
+_FACTS = ("line", "options", "player")  # they name a decision too, unless a variable has the name
 
 
 class Fields(Mapping[Any, Any]):
@@ -25,6 +26,11 @@ class Fields(Mapping[Any, Any]):
         return reduced("fields", fields=self._fields)
 
     def __getitem__(self, name: Any) -> Any:
+        return self._fields[name]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._fields:
+            raise AttributeError(name)
         return self._fields[name]
 
     def __iter__(self) -> Iterator[Any]:
@@ -43,18 +49,24 @@ class Fields(Mapping[Any, Any]):
 class Position(Fields):
     """A decision, with its live variables. If `player` is None it is any other place, and has no variables."""
 
-    __slots__ = ("_number", "line", "player")
+    __slots__ = ("_number", "line", "options", "player")
 
-    def __init__(self, number: int, line: int | None, player: int | None, fields: dict[str, Any]) -> None:
-        self._number, self.line, self.player, self._fields = number, line, player, fields
+    def __init__(
+        self, number: int, line: int | None, player: int | None, fields: dict[str, Any], options: tuple[Any, ...] = ()
+    ) -> None:
+        self._number, self.line, self.player, self._fields, self.options = number, line, player, fields, options
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reduced("position", number=self._number, line=self.line, player=self.player, fields=self._fields)
+        facts = {name: getattr(self, name) for name in _FACTS}
+        return reduced("position", number=self._number, fields=self._fields, **facts)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._fields
 
     def __getitem__(self, name: Any) -> Any:
-        if name not in self._fields:
+        if name not in self._fields and name not in _FACTS:
             raise KeyError(f"{name!r} is not among the variables that are live at line {self.line}: {list(self)}")
-        return self._fields[name]
+        return self._fields[name] if name in self._fields else getattr(self, name)
 
     def __eq__(self, other: object) -> bool:
         return type(other) is Position and (self._number, self._fields) == (other._number, other._fields)
@@ -121,7 +133,7 @@ class Positions:
             if question(i) != answer:
                 a, b = (_facts(self._decisions[k]) for k in (first, i))
                 names = [name for name in a | b if name not in a or name not in b or a[name] != b[name]]
-                names = [name for name in names if name not in ("line", "player")] or names
+                names = [name for name in names if name not in _FACTS] or names
                 advice = f"Also give {', '.join(names)}" if names else "Give one of the game's states"
                 raise RulesError(
                     f"{brief(named)} names decisions that have different answers, such as "
@@ -131,4 +143,4 @@ class Positions:
 
 
 def _facts(decision: Position) -> dict[str, Any]:
-    return {"line": decision.line, "player": decision.player, **decision}
+    return {name: decision[name] for name in (*_FACTS, *decision)}

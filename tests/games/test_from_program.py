@@ -155,8 +155,43 @@ def test_a_count_that_may_never_be_returned_is_refused():
             turns += 1
         return turns
 
-    with limits.allow(values=500), pytest.raises(UndefinedError, match="may never return"):
+    with limits.allow(values=500), pytest.raises(UndefinedError, match="may never leave"):
         Game.from_program(trapped)
+
+
+def test_a_count_that_a_player_need_never_return_is_refused():
+    def loiter(rng, choose):
+        cost = 0
+        while rng.random() < 0.75:
+            cost += 1
+        while choose(["wait", "home"]) == "wait":
+            pass
+        return 1 - cost
+
+    with limits.allow(values=500), pytest.raises(UndefinedError, match="can stall"):
+        Game.from_program(loiter)
+
+
+def test_an_earlier_turn_may_be_known_without_a_variable():
+    def play(rng, choose):
+        def turn():
+            first = die(rng)
+            return first if choose([True, False]) else die(rng)
+
+        return {"a": 2}.get("a") * (turn() + turn())
+
+    assert best_of(play).value == 17
+
+
+def test_several_dice_at_once_and_a_strategy_that_reads_the_options():
+    def play(rng, choose):
+        dice = rng.choices([1, 2, 3], k=2)
+        return choose([[face] for face in dice])[0]
+
+    game = Game.from_program(play)
+    assert game.solve().value == R(22, 9) and game.solve().strategy({"dice": [1, 3]}) == (3,)
+    assert game.chain(lambda now: list(min(now["options"]))).total().mean() == R(14, 9)
+    assert set(game.states[1]) == {"dice"}
 
 
 def test_options_keep_their_identity():
@@ -203,6 +238,17 @@ def shuffles(rng, choose):
     return deck[choose(range(3))]
 
 
+def die(rng):
+    return rng.randint(1, 6)
+
+
+def sees_ahead(rng, choose):
+    for card in rng.sample(range(4), 3):
+        if choose([True, False]):
+            return card
+    return 0
+
+
 def within_try(rng, choose):
     try:
         return choose([1, 2])
@@ -225,6 +271,10 @@ def keeps_a_real(rng, choose):
         (lambda rng, choose: choose([1, 2], player=2), "player 2"),
         (lambda rng, choose: choose(["win", "lose"]), "must return the payoff"),
         (lambda rng, choose: rng.randint(1, 3) == choose([1, 2, 3]), "would know it"),
+        (lambda rng, choose: sum(rng.randint(1, 3) for _ in "ab") == choose([2, 4]), "would know it"),
+        (lambda rng, choose: (1 if rng.random() < 0.4 else -1) * choose([0, 1]), "would know it"),
+        (lambda rng, choose: "HT"[die(rng) % 2] == choose("HT"), "would know it"),
+        (sees_ahead, "would know it"),
         (lambda rng: 1, "must take"),
         (shuffles, "know the order"),
         (within_try, "cannot be stopped"),

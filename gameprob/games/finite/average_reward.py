@@ -97,7 +97,7 @@ class AveragePlay(OptimalPlay):
                     if policy[i] not in (best := play._best(i, 3)):
                         policy[i] = best[0]
                 if (policy == before).all():
-                    return cls(arena, side, play._terms[:2])
+                    return play
                 bar.advance()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -127,7 +127,8 @@ class AveragePlay(OptimalPlay):
         return self._best(i, 2)
 
     def chosen_move(self, i: int) -> int:
-        return self._best(i, 2)[0]
+        """The third term keeps it from putting off for ever what it could earn."""
+        return self._best(i, 3)[0]
 
 
 def restore(arena: Arena, side: int, terms: Any) -> AveragePlay:

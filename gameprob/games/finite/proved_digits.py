@@ -32,7 +32,7 @@ T = TypeVar("T")
 SPARE_BITS = 12  # `floats` asks for 10
 SETTLED_UP_TO = 1_000_000  # states; in a larger game, settling takes more memory than the bounds do
 EXACT_UP_TO = 5_000  # states in one component; with more, exact values may take hours
-TRIES_NEAR_ZERO, BITS_A_TRY = 3, 60  # for a value whose bounds hold 0
+TRIES_NEAR_ZERO, BITS_A_TRY = 3, 60  # for a value whose bounds hold 0, before it is solved exactly
 
 
 class RoundedPlay(OptimalPlay):
@@ -68,13 +68,11 @@ class _Bounds:
         try:
             self.own = ValueBounds(arena, sides, bits)
             return
-        except Unproved:
-            if not may_merge:
-                raise
-        self._quotient = quotient = Quotient(arena, sides)
-        if not quotient.inner.any():
-            raise Unproved
-        self.own = ValueBounds(quotient.arena, quotient.sides, bits)
+        except Unproved as error:
+            cause = str(error)
+        if not may_merge or not (quotient := Quotient(arena, sides)).inner.any():
+            raise Unproved(cause)
+        self._quotient, self.own = quotient, ValueBounds(quotient.arena, quotient.sides, bits)
 
     def ball(self, i: int) -> arb:
         return self.own.ball(i if self._quotient is None else self._quotient.place[i])
@@ -96,7 +94,7 @@ class BoundedPlay(OptimalPlay):
         self._advice = advice
         self._sum, self._bits = constant_sum(arena), bits_for(digits) + SPARE_BITS
         self._settled: tuple[Array, list[Element]] | None = None
-        self._bounds: dict[bool, _Bounds | None] = {}  # by whether they are the core's; None if there are none
+        self._bounds: dict[bool, _Bounds | str] = {}  # or why there are none, by whether they are the core's
 
     def __reduce__(self) -> tuple[Any, ...]:
         advice, sides = self._advice and list(map(array_to_plain, self._advice)), array_to_plain(self._sides)
@@ -113,14 +111,15 @@ class BoundedPlay(OptimalPlay):
 
     def _bounds_of(self, is_core: bool) -> _Bounds:
         if is_core not in self._bounds:
-            arena, sides, found = self.arena, self._sides, None
+            arena, sides = self.arena, self._sides
             if is_core and self._core is not None and self._settled:
                 arena, sides = core_of(arena, sides, self._core, *self._settled)
-            with suppress(Unproved):
-                found = _Bounds(arena, sides, self._bits + 2, may_merge=not self._sum)
-            self._bounds[is_core] = found
-        if (bounds := self._bounds[is_core]) is None:
-            raise Unproved("its values cannot be bounded: they may be infinite, or the players can stall for ever")
+            try:
+                self._bounds[is_core] = _Bounds(arena, sides, self._bits + 2, may_merge=not self._sum)
+            except Unproved as error:
+                self._bounds[is_core] = str(error)
+        if isinstance(bounds := self._bounds[is_core], str):
+            raise Unproved(bounds)
         return bounds
 
     def _worth(self, i: int) -> Any:
@@ -150,10 +149,17 @@ class BoundedPlay(OptimalPlay):
                 bounds.tighten(min(math.ldexp(least, -self._bits), bounds.error / 2))
             elif self._settled is None:
                 self._settled = settle(self.arena, self._sides)
-            elif (tries := tries - 1) >= 0:
-                bounds.tighten(math.ldexp(bounds.error, -BITS_A_TRY))
             else:
-                raise Unproved(f"this value lies within {2 * bounds.error:.0e} of 0, so none of its digits is known")
+                tries, error = tries - 1, bounds.error
+                with suppress(Unproved):
+                    if tries >= 0 or self._largest > EXACT_UP_TO:
+                        bounds.tighten(math.ldexp(error, -BITS_A_TRY))
+                if bounds.error == error:
+                    raise Unproved(f"this value lies within {2 * error:.0e} of 0, and may be 0")
+
+    @cached_property
+    def _largest(self) -> int:
+        return int(np.bincount(self.arena.components).max())
 
     @cached_property
     def _exact(self) -> OptimalPlay:
@@ -163,12 +169,11 @@ class BoundedPlay(OptimalPlay):
         try:
             return bounded()
         except Unproved as error:
-            cause = str(error) or "floats cannot make its bounds as tight as these digits need"
-        if (largest := int(np.bincount(self.arena.components).max())) > EXACT_UP_TO:
-            raise UndefinedError(
-                f"no digits can be proved for this game: {cause}. Give it an end, or ask for fewer digits; to a value "
-                f"of 0, add a constant. Or leave out digits=, though with {largest:,} states in one loop that is slow."
-            )
+            if self._largest > EXACT_UP_TO:
+                raise UndefinedError(
+                    f"no digits can be proved for this game: {error}. Leave out digits= to solve it exactly, which "
+                    f"may be slow with {self._largest:,} states in one loop."
+                ) from None
         return exact(self._exact)
 
     def value(self, i: int) -> tuple[Any, ...]:

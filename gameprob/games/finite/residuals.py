@@ -14,10 +14,11 @@ from gameprob.exact.precision import Unproved
 from gameprob.games.finite.float_game import FloatGame
 from gameprob.linalg.sparse import Array
 
-__all__ = ["residuals"]
+__all__ = ["OUT_OF_RANGE", "residuals"]
 
 MOST_BITS = 850  # of precision, and of size; within them no float here overflows or underflows
 MOST_LIMBS = 64
+OUT_OF_RANGE = "its bounds would need over about 230 digits, or numbers beyond the range of floats"
 
 
 def residuals(game: FloatGame, terms: list[Array], size: float, error: float) -> Array:
@@ -31,8 +32,8 @@ def residuals(game: FloatGame, terms: list[Array], size: float, error: float) ->
     # Each edge loses less than `layers` units of the last limb from its chance, its value and each product left out.
     needed = top - math.frexp(error)[1] + 1 + (4 * MOST_LIMBS * (widest + 1) * layers).bit_length()
     count = max(1, -(-needed // bits))
-    if max(needed, abs(top), needed - top) > MOST_BITS or count > MOST_LIMBS:
-        raise Unproved
+    if max(needed, abs(top)) > MOST_BITS or count > MOST_LIMBS or not error >= 2.0**-MOST_BITS:
+        raise Unproved(OUT_OF_RANGE)
     chances = _limbs(arena.moves.values, 0, bits, count)
     amounts = _limbs(arena.amounts[0], top, bits, count)
     values = amounts.astype(np.int32)[:, arena.payoff_ids[game.order]]

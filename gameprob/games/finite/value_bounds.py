@@ -20,13 +20,14 @@ from flint import arb, fmpq
 from gameprob.exact.precision import Unproved
 from gameprob.games.finite.arena import Arena
 from gameprob.games.finite.float_game import LEAK, ROUNDING, FloatGame, nearest_floats
-from gameprob.games.finite.residuals import residuals
+from gameprob.games.finite.residuals import OUT_OF_RANGE, residuals
 from gameprob.linalg.sparse import Array
 
 __all__ = ["ValueBounds"]
 
 FIRST_STEPS = 256  # a guess at t, until that is known
 WORST_GAIN = -(2.0**60)  # in units of d; a worse one counts as this
+_TOO_LONG = "its values may be infinite, or play on moves that nearly tie can last for ever, or for over 10^11 steps"
 
 
 class ValueBounds:
@@ -41,7 +42,7 @@ class ValueBounds:
         self._misfit = math.inf  # d
         self._steps = np.full(1, float(FIRST_STEPS))  # t
         if not math.isfinite(self._size):
-            raise Unproved
+            raise Unproved(OUT_OF_RANGE)
         self.tighten(math.ldexp(self._size, -bits))
 
     @property
@@ -69,7 +70,7 @@ class ValueBounds:
                 if not self._has_steps():  # a move that stalls may be only slightly worse
                     self._correct(self._misfit * 2.0**-30)
                     if not self._has_steps():
-                        raise Unproved
+                        raise Unproved(_TOO_LONG)
         except BaseException:
             vars(self).update(before)
             raise
@@ -78,19 +79,19 @@ class ValueBounds:
         """Add a term to v, with the aim of bringing d down to the goal."""
         game, term = self._game, np.zeros(len(self._sides))
         if not goal > 0:
-            raise Unproved
+            raise Unproved(OUT_OF_RANGE)
         earned = self._residuals if self._terms else residuals(game, [], self._size, self._size * LEAK)
         scale = min(self._misfit, self._size)
         game.solve(earned, self._sides, term, max(goal / 4, scale * LEAK))
         del earned
         if not np.isfinite(term).all():
-            raise Unproved
+            raise Unproved(_TOO_LONG)
         self._terms, self._size = [*self._terms, term], max(self._size, float(np.abs(term).max()))
         self._residuals = residuals(game, self._terms, self._size, goal / 8)
         misfit = max(np.abs(self._best_gains(*own)[1]).max() for own in game.slices())
         before, self._misfit = self._misfit, float(misfit) * (1 + 2.0**-30) + goal / 4
         if not self._misfit <= max(before / 2, goal):
-            raise Unproved
+            raise Unproved(_TOO_LONG)
 
     def _best_gains(self, states: slice, moves: slice) -> tuple[Array, Array]:
         """What the residuals gain for the chooser: by each move, and by each state's chosen one."""

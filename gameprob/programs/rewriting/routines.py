@@ -120,11 +120,26 @@ def _mark_unread(node: ast.FunctionDef) -> None:
         name.is_unread = True  # type: ignore[attr-defined]
 
 
+def _naming(node: ast.FunctionDef) -> Iterator[tuple[set[str], range]]:
+    """The variables of each `for` loop and those that are passed to each `choose`, with the lines where they hold."""
+    for part in ast.walk(node):
+        if isinstance(part, ast.For):
+            named, first, last = part.target, part.body[0], part.body[-1]
+        elif isinstance(part, ast.Call) and ast.unparse(part.func).endswith("choose"):
+            named = first = last = part  # type: ignore[assignment]
+        else:
+            continue
+        yield (
+            {x.id for x in ast.walk(named) if isinstance(x, ast.Name)},
+            range(first.lineno, (last.end_lineno or 0) + 1),
+        )
+
+
 class Routine:
     """`variables` names the cells of a call. Those in `shared` may be held by a closure too."""
 
-    def __init__(self, function: Any, labels: Iterator[int], *, keeps_loop_variables: bool = False) -> None:
-        """That keeps each live throughout its loop, where it says which round this is."""
+    def __init__(self, function: Any, labels: Iterator[int], *, has_decisions: bool = False) -> None:
+        """In a program that has decisions, more variables are live, so that they can name those."""
         code, self.namespace = function.__code__, function.__globals__
         if code.co_flags & _SUSPENDS:
             raise NotRewritable("is a generator: have it return a list, or move its loop into the caller")
@@ -148,19 +163,17 @@ class Routine:
             is_global = name not in own and name not in code.co_freevars
             return self.namespace.get(name, function.__builtins__.get(name)) if is_global else None
 
-        loops = [x for x in ast.walk(node) if isinstance(x, ast.For)] if keeps_loop_variables else []
-        if not keeps_loop_variables:
+        naming = list(_naming(node)) if has_decisions else []
+        if not has_decisions:
             _mark_unread(node)
         layout = Statements(labels, definition, lookup)
         layout.add(_Tidier(code).generic_visit(node).body)  # type: ignore[attr-defined]
         blocks = list(layout.finished())
         self.start, self.lines, self.tail_calls = blocks[0].label, layout.lines, layout.tail_calls
         self.live = live_variables(blocks)
-        for loop in loops:
-            names = {x.id for x in ast.walk(loop.target) if isinstance(x, ast.Name)} & set(own)
-            for label, line in self.lines.items():
-                if label in self.live and loop.body[0].lineno <= line <= (loop.body[-1].end_lineno or 0):
-                    self.live[label] |= names
+        for names, lines in naming:
+            for label in (label for label, line in self.lines.items() if line in lines and label in self.live):
+                self.live[label] |= names & set(own)
         for block in blocks:
             block.statements = list(map(_Membership().visit, block.statements))
         self.origins |= layout.temporaries | {RESULT: ("the result of a call", definition.lineno)}

@@ -139,7 +139,7 @@ class StateFreezer(Freezer):
         if before != (self.mentions, len(self.reals)):
             return form
         if form not in self._constants:  # such as a card, which is then never taken apart again
-            self._constants[form] = self.hold(items)
+            self._constants[form] = self.hold((*items,))  # a copy, as a cache may give this very tuple again
         return self._constants[form]
 
     def _instance(self, value: Any, plan: Plan | None) -> Form:
