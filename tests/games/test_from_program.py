@@ -298,7 +298,7 @@ def test_a_variable_with_no_bound_is_named():
             place += choose([1, 2]) * rng.choice([-1, 1])
         return 1
 
-    with limits.allow(values=300), pytest.raises(TooLargeError, match=r"must keep place.*Cap it"):
+    with limits.allow(values=300), pytest.raises(TooLargeError, match=r"must keep place.*Cap any"):
         Game.from_program(wander)
 
 

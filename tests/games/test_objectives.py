@@ -153,11 +153,18 @@ def test_a_slow_game_in_which_waiting_ties(monkeypatch):
     assert again.strategy(7) == "bet" and agrees(again.value_at(2000), R(2, 3), 25)
 
 
-def test_a_tiny_value_gets_its_digits():
+def test_a_tiny_value_gets_its_digits(monkeypatch):
+    monkeypatch.setattr(proved_digits, "EXACT_UP_TO", 0)
     assert agrees(ruin(400, Fraction(1, 3)).solve(digits=10).value, R(1, 2**400 - 1), 10)
 
 
-def test_what_bounds_cannot_give_is_solved_exactly_or_refused():
+@pytest.mark.parametrize("digits", [200, *range(314, 319)])
+def test_digits_at_the_edge_of_floats(digits):
+    ring = Game(0, lambda n: {} if n < 0 else {0: {(n + 1) % 300: 0.5, -1: 0.25, -2: 0.25}}, payoff=lambda n: n == -1)
+    assert agrees(ring.solve(digits=digits).value, R(1, 2), digits)
+
+
+def test_what_bounds_cannot_give_is_solved_exactly_or_refused(monkeypatch):
     def endless(size):
         return Game(0, lambda n: {"on": [((n + 1) % size, 1, 1)], "stop": {"end": 1}} if n != "end" else {})
 
@@ -165,10 +172,11 @@ def test_what_bounds_cannot_give_is_solved_exactly_or_refused():
         return Game(0, lambda n: {} if abs(n) == size else {0: uniform([n - 1, n + 1])}, payoff=lambda n: n)
 
     assert endless(400).solve(digits=5).value == oo and even(200).solve(digits=5).value.is_zero
+    monkeypatch.setattr(proved_digits, "EXACT_UP_TO", 300)
     with pytest.raises(UndefinedError, match="may be infinite"):
-        endless(6000).solve(digits=5)
+        endless(400).solve(digits=5)
     with pytest.raises(UndefinedError, match=r"lies within .* of 0"):
-        even(3000).solve(digits=5)
+        even(200).solve(digits=5)
 
 
 def test_an_exact_solve_that_would_be_slow_offers_digits(monkeypatch):
@@ -242,6 +250,12 @@ def test_an_average_agrees_with_a_vanishing_discount(drawn, minimize):
         for policy in product(*map(best.best_moves, states)):
             assert abs(best.value_at(state) - tiny * values[policy][state]) < R(1, 10**25)
         assert patient[state] in best.best_moves(state)
+        assert abs(values[tuple(map(best.strategy, states))][state] - top) < R(1, 10**25)
+
+
+def test_the_best_average_is_no_reason_to_put_off_a_prize():
+    game = Game(0, lambda n: {"wait": {n: 1}} | ({} if n else {"collect": [(1, 1, 100)]}))
+    assert game.solve(average=True).strategy(0) == "collect"
 
 
 def test_an_average_in_a_larger_game_with_two_closed_classes():
