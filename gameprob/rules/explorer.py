@@ -45,7 +45,7 @@ UNBOUNDED = (
     "If they have no bound, ask for prob_bounds(), for digits= of prob() or outcomes(), or about a finite time; or use "
     "RandomWalk or BranchingProcess. "
 )
-LARGE_GAME = "With solve(digits=), the default limits are three times as high. "
+LARGE_GAME = "For Game.solve(digits=), the default limits are three times as high. "
 SYMBOLIC_STATES, LABELLED_STATES = 2_000, 200_000  # before a warning: with a formula in the state, or a bare symbol
 REPLAYED_STATES, REPLAYED_DEPTH = 20_000, 1_000  # before a warning: functions of rng take minutes to reach the limit
 POINTER = np.dtype(object).itemsize
@@ -150,7 +150,9 @@ class Explorer:
         self.done, self._level_end = 0, len(self.states)  # how far `batches` has got, and where that depth ends
         self.depth = 0  # every state that is fewer steps away has been explored
         self.holds_reals = False  # it stops at the first state that does
-        self._if_endless = UNBOUNDED if limit == "states" else LARGE_GAME
+        self._if_endless = UNBOUNDED if limit == "states" else ""
+        if self._limit == "game_states" and limits.current() == limits.Limits():
+            self._if_endless = LARGE_GAME
         self._by_addresses: dict[bytes, bytes] = {}
         self._misses = 0
         self._alive: list[Any] = []

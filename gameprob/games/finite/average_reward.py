@@ -3,7 +3,7 @@
 With a discount of 1/(1 + e), a policy's values are (1 + e)(g/e + h + e w + ...). The *gain* g is its average, and the
 *bias* h is what it earns in all beyond that. A move is ranked by its (P g, r + P h, P w), in that order. Switching to a
 move that ranks higher raises the values for every small e, so the search ends. No policy then has a greater gain, or
-with that gain a greater bias (Puterman, "Markov Decision Processes", chapter 10).
+with that gain a greater bias.
 """
 
 from collections.abc import Callable, Sequence

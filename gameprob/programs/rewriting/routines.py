@@ -129,10 +129,8 @@ def _naming(node: ast.FunctionDef) -> Iterator[tuple[set[str], range]]:
             named = first = last = part  # type: ignore[assignment]
         else:
             continue
-        yield (
-            {x.id for x in ast.walk(named) if isinstance(x, ast.Name)},
-            range(first.lineno, (last.end_lineno or 0) + 1),
-        )
+        names = {x.id for x in ast.walk(named) if isinstance(x, ast.Name)}
+        yield names, range(first.lineno, (last.end_lineno or 0) + 1)
 
 
 class Routine:
