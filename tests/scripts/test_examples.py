@@ -38,7 +38,9 @@ def shared_birthday(people):
 def test_the_printed_numbers_come_first(solve, name, expected):
     rows = solve(EXAMPLES / f"{name}.py").rows
     assert [row["exact"] or row["decimal"] for row in rows[: len(expected)]] == list(map(str, expected))
-    assert rows[len(expected)]["line"] < rows[0]["line"] and not any(row["contradicts"] for row in rows)
+    tally = rows[len(expected)]  # a comprehension may lie on the line that prints
+    assert tally["line"] < rows[0]["line"] or tally["quantity"] == "mean of the results"
+    assert not any(row["contradicts"] for row in rows)
 
 
 def test_the_median_that_is_expected_of_the_album_is_right():

@@ -14,7 +14,7 @@ ACTIONS = [
     "n += {}",
     "n = {} + n - {}",
     "x = {}",
-    "counts[{} % 2] += {}",
+    "counts[({}) % 2] += {}",
     "results.append({})",
     "results += [{}, {}]",
     "if {}: n -= {}",
