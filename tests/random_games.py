@@ -11,8 +11,10 @@ from sympy import oo
 
 import oracles
 from gameprob import Game, uniform
+from gameprob.games.finite.objectives import Objective, best_play
 from gameprob.games.finite.zero_sum import ZeroSumGame
 from gameprob.games.game import arena_of
+from gameprob.games.solution import Solution
 
 UNDEFINED = sympy.nan
 
@@ -88,3 +90,8 @@ def games(draw, rewards=((0,), (0, 0, 1), (0, 0, -1), (0, 0, 1, -1))):
 def zero_sum(game):
     arena = arena_of(game)
     return ZeroSumGame(arena, np.where(arena.players == 0, 1, -1), arena.amounts[0], arena.amounts[0])
+
+
+def solve(arena, minimize=False, method="auto", *, digits=None):
+    """For the best total, by a method that may be forced."""
+    return Solution(best_play(arena, Objective(minimize, digits), method))

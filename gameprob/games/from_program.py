@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from gameprob.errors import RulesError, UndefinedError, brief
 from gameprob.games.finite.arena import Arena
 from gameprob.games.finite.exploration import explore_game
@@ -34,7 +32,7 @@ def arena_of_program(play: Callable[..., Any]) -> Arena:
 
     arena = explore_game(0, Rules(moves_of, len(states), True, players.__getitem__, results.__getitem__))
     assert arena is not None
-    earns = np.logical_or.reduceat(arena.reward_ids != 0, arena.moves.offsets[:-1])
+    earns = arena.earns()
     if earns.any() and (stalls := endless_moves(arena, ~earns)).any():
         place = states[arena.states[arena.owners[stalls.argmax()]]]
         raise UndefinedError(

@@ -17,7 +17,7 @@ from gameprob.games.equilibria.secrets import solve_with_secrets, views_of
 from gameprob.games.equilibria.simultaneous import solve_simultaneous
 from gameprob.games.finite.arena import Arena
 from gameprob.games.finite.exploration import explore_game
-from gameprob.games.finite.objectives import Method, Objective, best_play
+from gameprob.games.finite.objectives import Objective, best_play
 from gameprob.games.from_program import arena_of_program
 from gameprob.games.real.solution import RealSolution
 from gameprob.games.solution import Solution
@@ -37,7 +37,7 @@ from gameprob.rules.transition_table import TransitionTable
 from gameprob.rules.variables import Variables
 from gameprob.storage import Stored
 
-__all__ = ["Game", "arena_of", "solve"]
+__all__ = ["Game", "arena_of"]
 
 Solved = TypeVar("Solved", Solution, Equilibrium)
 Function = Callable[..., Any]
@@ -416,8 +416,3 @@ def arena_of(game: Game) -> Arena:
     if game._arena is None:
         raise UndefinedError("this game's states hold real numbers, so they cannot be listed. Ask for solve().")
     return game._arena
-
-
-def solve(arena: Arena, minimize: bool = False, method: Method = "auto", *, digits: int | None = None) -> Solution:
-    """For the best total, by a method that may be forced."""
-    return Solution(best_play(arena, Objective(minimize, digits), method))

@@ -146,10 +146,12 @@ class Redirection:
             return _Maker(value, kinds.get(value, numpy), draws)
         if value is __import__:
             return self._import
+        if value is print and draws is None:
+            return print
         if value is print:
             own = self._surroundings
             may_act = "getvalue" in own.names or has_growing_dicts(own) or has_acting_hooks(own)
-            return print if draws is None else _unheard if may_act else silent
+            return _unheard if may_act else silent
         if draws is not None and _is_iterator(value) and not self._surroundings.has_users_attributes(value):
             return _Lasting(self._surroundings.objects[id(value)][0], draws)
         if type(value) in (MethodType, BuiltinFunctionType) and type(value.__self__) in kinds:

@@ -26,7 +26,7 @@ Answer = TypeVar("Answer", covariant=True)
 
 FEW = {"paths": 50_000, "draws": 100, "reals": 8}
 _OF_PATHS = ("paths", "draws", "reals")
-_OF_STATES = ("game_states", "memory", "transitions", None)
+_OF_STATES = ("memory", "transitions", None)
 _EVERY_STATE = (
     "gameprob reaches every state that a game can, however unlikely. If this error guards against a long loop, take "
     "the guard out: the loop needs no bound."

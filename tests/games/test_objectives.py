@@ -19,9 +19,9 @@ from gameprob.games.finite import float_game, proved_digits
 from gameprob.games.finite.float_game import FloatGame
 from gameprob.games.finite.residuals import residuals
 from gameprob.games.finite.value_bounds import ValueBounds
-from gameprob.games.game import arena_of, solve
+from gameprob.games.game import arena_of
 from gameprob.linalg import ball_systems
-from random_games import Drawn, games, zero_sum
+from random_games import Drawn, games, solve, zero_sum
 from rulebooks import hog, pig, ur
 
 SHAPES = {"plain": lambda amount, total: amount, "tuples": lambda amount, total: (amount, total - amount)}

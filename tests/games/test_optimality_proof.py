@@ -13,8 +13,8 @@ from gameprob import UndefinedError
 from gameprob.games.finite import float_estimates
 from gameprob.games.finite.optimality_proof import PolicyEvaluation
 from gameprob.games.finite.qualitative import in_end_components
-from gameprob.games.game import arena_of, solve
-from random_games import games, zero_sum
+from gameprob.games.game import arena_of
+from random_games import games, solve, zero_sum
 from rulebooks import pig
 
 

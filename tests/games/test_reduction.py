@@ -8,7 +8,8 @@ import pytest
 
 from gameprob import Game, UndefinedError
 from gameprob.games.finite.policy_iteration import ZeroSumPlay
-from gameprob.games.game import arena_of, solve
+from gameprob.games.game import arena_of
+from random_games import solve
 from rulebooks import pig
 
 

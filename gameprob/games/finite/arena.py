@@ -73,6 +73,10 @@ class Arena:
         offsets = self.moves.offsets
         return np.asarray((np.diff(offsets) == 1) & (self.moves.columns[offsets[:-1]] == self.owners))
 
+    def earns(self) -> Array:
+        """Mark the moves that have a reward on some edge."""
+        return np.logical_or.reduceat(self.reward_ids != 0, self.moves.offsets[:-1])
+
     def in_loops(self) -> Array:
         return in_loops(self.graph(), self.components)
 

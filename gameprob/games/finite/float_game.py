@@ -43,7 +43,7 @@ class FloatGame:
         self.place = np.empty_like(self.order)
         self.place[self.order] = np.arange(len(self.order))
         self.first, self.moves = (x.astype(np.int32) for x in runs(arena.first_move, self.order))
-        self.owners = owners_of(self.first)
+        self.owners, self._waits = owners_of(self.first), arena.waits()[self.moves]
         self.cuts = [int(arena.final.sum())]
         labels = arena.components[self.order[self.cuts[0] :]]
         while (done := self.cuts[-1] - self.cuts[0]) < len(labels):
@@ -95,7 +95,7 @@ class FloatGame:
             start, values[states] = values[states].copy(), 0
             rows = self.rows(moves) * (1 - LEAK)
             block = _Block(rows[:, states], earned[moves] + rows @ values, sides[states], self.first[states])
-            best, values[states] = block.best(start, tolerance or 0)
+            best, values[states] = block.best(self._waits[moves], start, tolerance or 0)
             chosen[states] = moves.start + best
         return chosen
 
@@ -132,20 +132,18 @@ class _Block:
         self.owners = owners_of(np.append(self.first, np.int64(len(outside))))
         self.move_sides = sides[self.owners].astype(float)
 
-    def best(self, values: Array, tolerance: float) -> tuple[Array, Array]:
+    def best(self, waits: Array, values: Array, tolerance: float) -> tuple[Array, Array]:
         from scipy.sparse import eye_array
 
         # No news passes a state that waits, so each starts with its first move that does not.
-        chosen, inside = self.first.copy(), self.inside
-        sources = owners_of(inside.indptr)
-        waits = sources[(inside.indices == self.owners[sources]) & (inside.data == 1 - LEAK)]
-        onward = np.delete(np.arange(len(self.outside)), waits)[::-1]
+        chosen, onward = self.first.copy(), np.flatnonzero(~waits)[::-1]
         chosen[self.owners[onward]] = onward
         seen, is_careful = set(), False
         for round_number in range(ROUNDS):
             # Sweeps carry good news far and cheaply. They may also cycle, so then do without them,
             # and let the minimiser finish answering before the maximiser moves (Hoffman and Karp).
-            is_careful |= round_number >= ROUNDS // 2 or (mark := hash(chosen.tobytes())) in seen
+            mark = hash(chosen.tobytes())
+            is_careful |= round_number >= ROUNDS // 2 or mark in seen
             seen.add(mark)
             for _ in range(0 if is_careful else SWEEPS):
                 values = self._sweep(values)[1] * self.sides
@@ -153,7 +151,7 @@ class _Block:
             if is_careful and (minimising := (better != chosen) & (self.sides < 0)).any():
                 better = np.where(minimising, better, chosen)
             chosen = better
-            values = float_solver(eye_array(len(chosen)) - inside[chosen])(self.outside[chosen])
+            values = float_solver(eye_array(len(chosen)) - self.inside[chosen])(self.outside[chosen])
             if (self._improved(chosen, values, tolerance) == chosen).all():
                 break
         return chosen, values

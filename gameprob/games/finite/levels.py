@@ -104,7 +104,7 @@ def _levels(arena: Arena, graph: MoveGraph, is_known: Array) -> tuple[Array, Arr
     moves, starts = arena.moves, arena.moves.offsets[:-1]
     leaving = np.add.reduceat(moves.columns != arena.owners[moves.sources()], starts, dtype=np.int64)
     is_stall = leaving == 0  # such a move is worth 0 if it earns nothing, and is otherwise left to the proof
-    is_free = is_stall & ~np.logical_or.reduceat(arena.reward_ids != 0, starts)
+    is_free = is_stall & ~arena.earns()
     wave = graph.waves(is_known, is_free, ~is_known, np.where(is_stall, NEVER, leaving))[0]
     states = np.flatnonzero(wave > 0)
     states = states[np.argsort(wave[states], kind="stable")]

@@ -18,7 +18,7 @@ from gameprob.errors import UndefinedError, brief
 from gameprob.exact.elements import Element, sign, to_sympy
 from gameprob.games.finite.float_estimates import FloatEstimates
 from gameprob.games.finite.optimal_play import preference
-from gameprob.games.finite.qualitative import Action, endless_moves, in_end_components
+from gameprob.games.finite.qualitative import actions_of, endless_moves, in_end_components
 from gameprob.games.finite.zero_sum import ZeroSumGame
 from gameprob.linalg.sparse import Array
 
@@ -121,10 +121,6 @@ class PolicyEvaluation:
         allowed[self.policy[self.policy >= 0]] = True
         return np.asarray(allowed & states[self.arena.owners])
 
-    def _actions(self, marked: Array) -> list[Action]:
-        moves, successors = np.flatnonzero(marked), self.arena.moves.successors
-        return [(move, i, successors(move)) for move, i in zip(moves.data, self.arena.owners[moves].data)]
-
     def _reward_signs(self, move: int) -> set[int]:
         ids = set(self.arena.reward_ids[self.arena.moves.edges(move)].tolist())
         return {sign(self.game.rewards[n], self.arena.moves.values) for n in ids} - {0}
@@ -133,7 +129,7 @@ class PolicyEvaluation:
         """Step 2. Without other moves that tie, the only endless play is the policy's own, where v is 0."""
         if not tied.any():
             return None
-        loops = self._actions(endless_moves(self.arena, self._allowed(tied, self.infinity == 0)))
+        loops = actions_of(self.arena, endless_moves(self.arena, self._allowed(tied, self.infinity == 0)))
         self.may_stall |= bool(loops)
         self.process.values.solve({i for _, i, _ in loops})
         for move, i, _ in loops:
@@ -147,7 +143,7 @@ class PolicyEvaluation:
         doomed = self.infinity == -side
         if not doomed.any():
             return None
-        actions = self._actions(self._allowed(own_moves, doomed))
+        actions = actions_of(self.arena, self._allowed(own_moves, doomed))
         loops = in_end_components(actions)
         for move, i, _ in loops:
             if side in self._reward_signs(move):

@@ -16,7 +16,7 @@ from gameprob.games.finite.arena import Arena
 from gameprob.linalg.graphs import component_labels, components, waves
 from gameprob.linalg.sparse import Array, SparseMatrix
 
-__all__ = ["NEVER", "Action", "MoveGraph", "endless_moves", "in_end_components", "settled_by_graph"]
+__all__ = ["NEVER", "Action", "MoveGraph", "actions_of", "endless_moves", "in_end_components", "settled_by_graph"]
 
 Action = tuple[int, int, Sequence[int]]  # a move, its state, and the states that it may lead to
 
@@ -53,8 +53,7 @@ def settled_by_graph(arena: Arena, sides: Array, graph: MoveGraph) -> list[tuple
     if len(signs) > 1:
         return []
     is_maximiser = (sides > 0) == all(signs)
-    earning = np.logical_or.reduceat(arena.reward_ids != 0, arena.moves.offsets[:-1])
-    is_zero = graph.waves(arena.payoff_ids != 0, earning, ~is_maximiser)[0] < 0
+    is_zero = graph.waves(arena.payoff_ids != 0, arena.earns(), ~is_maximiser)[0] < 0
     if any(earned) or not any(paid):
         return [(is_zero, ZERO)]
     top = max((amounts[n] for n in paid), key=abs)
@@ -82,6 +81,11 @@ def _almost_surely(goal: Array, lost: Array, is_maximiser: Array, graph: MoveGra
     return goal
 
 
+def actions_of(arena: Arena, marked: Array) -> list[Action]:
+    moves, successors = np.flatnonzero(marked), arena.moves.successors
+    return [(move, i, successors(move)) for move, i in zip(moves.data, arena.owners[moves].data)]
+
+
 def endless_moves(arena: Arena, allowed: Array, graph: MoveGraph | None = None) -> Array:
     """Mark those of the allowed moves that lie in end components. Most others are dropped in arrays."""
     graph, moves, everywhere = graph or MoveGraph(arena), arena.moves, np.ones_like(arena.final)
@@ -96,9 +100,8 @@ def endless_moves(arena: Arena, allowed: Array, graph: MoveGraph | None = None) 
         if not (allowed & leaves).any():
             return allowed
         allowed &= ~leaves
-    left, marked = np.flatnonzero(allowed).tolist(), np.zeros_like(allowed)
-    actions = zip(left, arena.owners[left].tolist(), map(moves.successors, left))
-    marked[[move for move, _, _ in in_end_components(actions)]] = True
+    marked = np.zeros_like(allowed)
+    marked[[move for move, _, _ in in_end_components(actions_of(arena, allowed))]] = True
     return marked
 
 

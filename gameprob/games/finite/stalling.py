@@ -20,7 +20,7 @@ class Quotient:
     def __init__(self, whole: Arena, sides: Array) -> None:
         self._whole, self._graph = whole, MoveGraph(whole)
         owners, has_choice = whole.owners, np.diff(whole.first_move) > 1
-        is_free = ~np.logical_or.reduceat(whole.reward_ids != 0, whole.moves.offsets[:-1])
+        is_free = ~whole.earns()
         self.inner = np.zeros(len(owners), dtype=bool)  # the moves that keep to an end component
         for side in np.unique(sides[has_choice]).tolist() or [1]:
             self.inner |= endless_moves(whole, is_free & ((sides == side) | ~has_choice)[owners], self._graph)

@@ -93,14 +93,18 @@ class ValueBounds:
         if not self._misfit <= max(before / 2, goal):
             raise Unproved(_TOO_LONG)
 
+    def _signed(self, moves: slice) -> Array:
+        """What the residuals gain for the chooser."""
+        return np.asarray(self._residuals[moves] * self._sides[self._game.owners[moves]])
+
     def _best_gains(self, states: slice, moves: slice) -> tuple[Array, Array]:
-        """What the residuals gain for the chooser: by each move, and by each state's chosen one."""
-        gains = self._residuals[moves] * self._sides[self._game.owners[moves]]
+        """Those of each move, and of each state's chosen one."""
+        gains = self._signed(moves)
         return gains, np.maximum.reduceat(gains, self._game.first[states] - moves.start)
 
-    def _gains(self, states: slice, moves: slice) -> Array:
+    def _gains(self, moves: slice) -> Array:
         """Upper bounds on them, in units of d. Each residual is off by less than d/2, and 2^-40 of itself."""
-        gains = self._best_gains(states, moves)[0] / self._misfit
+        gains = self._signed(moves) / self._misfit
         return np.where(gains < -2, np.maximum(gains / 2, WORST_GAIN), 1)
 
     def _has_steps(self) -> bool:
@@ -108,18 +112,18 @@ class ValueBounds:
         game = self._game
         if len(self._steps) > 1 and self._holds(self._steps):
             return True
-        earned, steps = np.concatenate([self._gains(*own) + 1 for own in game.slices()]), np.zeros(len(self._sides))
+        earned, steps = np.concatenate([self._gains(own) + 1 for _, own in game.slices()]), np.zeros(len(self._sides))
         game.solve(earned, np.ones_like(self._sides), steps, 0.5)
         if holds := self._holds(steps):
             self._steps = steps
         return holds
 
     def _holds(self, steps: Array) -> bool:
-        return bool(steps.min() >= 0) and all((self._slack(steps, *own, -1) < 0).all() for own in self._game.slices())
+        return bool(steps.min() >= 0) and all((self._slack(steps, own, -1) < 0).all() for _, own in self._game.slices())
 
-    def _slack(self, steps: Array, states: slice, moves: slice, sign: int) -> Array:
+    def _slack(self, steps: Array, moves: slice, sign: int) -> Array:
         """An upper bound on each move's gain, plus the mean of t after it, plus `sign` times its state's t."""
-        rows, gains = self._game.rows(moves), self._gains(states, moves)
+        rows, gains = self._game.rows(moves), self._gains(moves)
         after, own = rows @ steps, steps[self._game.owners[moves]]
         doubt = (np.diff(rows.indptr) + 4) * ROUNDING * (np.abs(gains) + after + own + 2.0**-900 * steps.max())
         return np.asarray(gains + after + sign * own + doubt)
@@ -132,5 +136,5 @@ class ValueBounds:
             gains, best = self._best_gains(states, moves)
             tops = moves.start + np.flatnonzero(gains == best[game.owners[moves] - states.start])[::-1]
             policy[game.order[game.owners[tops]]] = game.moves[tops]
-            may_be_best[game.moves[moves]] = self._slack(self._steps, states, moves, 1) >= 0
+            may_be_best[game.moves[moves]] = self._slack(self._steps, moves, 1) >= 0
         return policy, may_be_best
